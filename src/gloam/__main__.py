@@ -1,0 +1,3 @@
+from gloam.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Interned types, memory layout, constants, the operation table, folding and overload matching."""
