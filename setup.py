@@ -63,7 +63,7 @@ def extensions():
     # The optional dependencies are absent from the build environment, and only uncompiled modules use them.
     options = ["--follow-imports=silent", "--ignore-missing-imports"]
     level = os.environ.get("GLOAM_OPT_LEVEL", "2")
-    found = mypycify(options + paths, opt_level=level, debug_level="0", multi_file=True, group_name="gloam._compiled")
+    found = mypycify(options + paths, opt_level=level, debug_level="0", multi_file=True, group_name="gloam")
     if sys.platform != "win32":
         for extension in found:
             # With this warning on, gcc takes five times as long over generated code.
