@@ -14,6 +14,8 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 # The rest of the package spends its time in numpy, drivers and argparse, where compiling gains nothing.
 COMPILED_PACKAGES = ["source", "core", "spirv", "ir", "passes", "front", "back"]
+# mypyc copies these constants into the code that uses them, so compiling the modules themselves only costs time.
+CONSTANTS = [f"src/gloam/spirv/{name}.py" for name in ("op", "glsl", "enums")]
 MODE = os.environ.get("GLOAM_COMPILE")
 
 
@@ -58,7 +60,7 @@ def extensions():
         path.as_posix()
         for package in COMPILED_PACKAGES
         for path in Path("src/gloam", package).rglob("*.py")
-        if path.name != "__init__.py"
+        if path.name != "__init__.py" and path.as_posix() not in CONSTANTS
     )
     # The optional dependencies are absent from the build environment, and only uncompiled modules use them.
     options = ["--follow-imports=silent", "--ignore-missing-imports"]

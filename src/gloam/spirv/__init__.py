@@ -1,0 +1,1 @@
+"""SPIR-V: its grammar, assembler, disassembler and validator."""
