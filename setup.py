@@ -68,8 +68,12 @@ def extensions():
     found = mypycify(options + paths, opt_level=level, debug_level="0", multi_file=True, group_name="gloam")
     if sys.platform != "win32":
         for extension in found:
-            # With this warning on, gcc takes five times as long over generated code.
-            extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-misleading-indentation"]
+            # With the warning on, gcc takes five times as long; fused arithmetic would change how constants round.
+            extension.extra_compile_args = [
+                *extension.extra_compile_args,
+                "-Wno-misleading-indentation",
+                "-ffp-contract=off",
+            ]
     return found
 
 

@@ -1,0 +1,1 @@
+"""The module, its builder, its text form and its verifier."""

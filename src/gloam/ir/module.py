@@ -1,0 +1,157 @@
+"""The intermediate representation: structured SSA.
+
+- A block is a list of instructions in evaluation order, of which the last, and only the last, is a jump. A value is
+  visible in the rest of its block and in the blocks nested there. There are no use lists.
+- A construct owns its blocks, and has `results`, which the jumps that leave it supply.
+  - IF (condition) has two blocks, which end in YIELD to go on after it.
+  - SWITCH (selector) has a block for each case, exactly one of which `is_default`. They end in BREAK.
+  - LOOP (initial values) has a body and a continuing block. The body's parameters take the initial values, and after
+    that those of the REPEAT that ends the continuing block. The continuing block's parameters take the values of a
+    CONTINUE, and all that it sees of the body is the body's parameters.
+- BREAK leaves the innermost LOOP or SWITCH, and CONTINUE goes to the innermost LOOP. BREAK_IF (values..., condition)
+  stands directly in a loop's body, or just before its REPEAT; no other jump leaves a continuing block.
+- A construct that nothing leaves is followed by UNREACHABLE.
+- Pointers and handles are never results or parameters of blocks, so their origin is always known. No type is abstract.
+- A finished module does not change: passes build a new one.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gloam.core import ops
+from gloam.core.constants import Override
+from gloam.core.ops import Op
+from gloam.core.types import HANDLE, VOID, AddressSpace, Type, TypeStore, Value
+from gloam.source.files import NOWHERE, SourceMap
+
+VERTEX: Final = "vertex"
+FRAGMENT: Final = "fragment"
+COMPUTE: Final = "compute"
+
+# The bits of a construct's immediate. The first two ask for a loop to be unrolled or a branch flattened, or not.
+PREFER_FLAT: Final = 1
+PREFER_BRANCHES: Final = 2
+WRITTEN_AS_FOR: Final = 4
+WRITTEN_AS_WHILE: Final = 8
+WRITTEN_AS_DO: Final = 16
+
+
+class Instruction(Value):
+    """`core.ops` says what the operands and the immediate mean. `name` is a hint, and need not be unique."""
+
+    def __init__(self, id: int, op: Op, type: Type, operands: list[Value], immediate: int, span: int) -> None:
+        super().__init__(type, id, "")
+        self.op = op
+        self.operands = operands
+        self.immediate = immediate
+        self.span = span
+
+
+class Parameter(Value):
+    """A parameter of a function or a block, or a result of a construct."""
+
+
+class Block:
+    def __init__(self) -> None:
+        self.parameters: list[Parameter] = []
+        self.instructions: list[Instruction] = []
+        self.cases: list[int] = []
+        self.is_default = False
+
+
+class Construct(Instruction):
+    def __init__(self, id: int, op: Op, operands: list[Value], hints: int, span: int) -> None:
+        super().__init__(id, op, VOID, operands, hints, span)
+        self.blocks: list[Block] = []
+        self.results: list[Parameter] = []
+
+
+class Function:
+    """Its parameters are those of `body`. The ids of its values are below `value_count`. It is never recursive."""
+
+    def __init__(self, name: str, result: Type, span: int) -> None:
+        self.name = name
+        self.result = result
+        self.span = span
+        self.body = Block()
+        self.value_count = 0
+
+
+class Call(Instruction):
+    def __init__(self, id: int, callee: Function, operands: list[Value], span: int) -> None:
+        super().__init__(id, ops.CALL, callee.result, operands, 0, span)
+        self.callee = callee
+
+
+class Varying:
+    """An input or an output of a stage: a built-in value by its WGSL name, or else a location.
+
+    An input is the entry function's parameter number `parameter`, and an output is its result; or, unless `member` is
+    -1, that member of it.
+    """
+
+    def __init__(self, name: str, type: Type, parameter: int = 0, member: int = -1) -> None:
+        self.name = name
+        self.type = type
+        self.parameter = parameter
+        self.member = member
+        self.builtin = ""
+        self.location = -1
+        self.blend_source = -1
+        self.interpolation = "perspective"  # Or linear or flat.
+        self.sampling = "center"  # Or centroid or sample; when flat, first or either.
+        self.is_invariant = False
+        self.depth_mode = ""  # Or less or greater.
+
+
+class Global(Value):
+    """A variable of the module. As a value it is a pointer to `store_type`, or the handle itself.
+
+    A private variable starts as `initializer`, which is a constant, an override or a value of the prelude, or else as
+    zero, as workgroup memory does. A resource has a `group` and a `binding`.
+    """
+
+    def __init__(
+        self, types: TypeStore, name: str, space: AddressSpace, store_type: Type, access: int, span: int
+    ) -> None:
+        super().__init__(store_type if space is HANDLE else types.pointer(space, store_type, access), -1, name)
+        self.space = space
+        self.store_type = store_type
+        self.access = access
+        self.span = span
+        self.group = -1
+        self.binding = -1
+        self.initializer: Value | None = None
+        self.varying: Varying | None = None  # In the input and output spaces.
+
+
+class EntryPoint:
+    """The sizes are constants or overrides. `globals` has all that it uses, if only in code that was dropped."""
+
+    def __init__(self, name: str, stage: str, function: Function) -> None:
+        self.name = name
+        self.stage = stage
+        self.function = function
+        self.inputs: list[Varying] = []
+        self.outputs: list[Varying] = []
+        self.workgroup_size: list[Value] = []
+        self.subgroup_size: Value | None = None
+        self.globals: list[Global] = []
+
+
+class Module:
+    """`functions` lists each callee before its callers.
+
+    `prelude` is straight-line pure code that computes values from overrides: those of `derived`, and initializers.
+    """
+
+    def __init__(self, sources: SourceMap, types: TypeStore) -> None:
+        self.sources = sources
+        self.types = types
+        self.globals: list[Global] = []
+        self.overrides: list[Override] = []
+        self.derived: dict[Override, Value] = {}
+        self.prelude = Function("prelude", VOID, NOWHERE)
+        self.functions: list[Function] = []
+        self.entry_points: list[EntryPoint] = []
