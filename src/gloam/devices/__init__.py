@@ -1,0 +1,1 @@
+"""Runs shaders. `protocol` says what every device does, and `choice` opens one."""

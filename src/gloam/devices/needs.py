@@ -1,0 +1,45 @@
+"""What entry points need of a device."""
+
+from collections.abc import Iterable, Sequence
+
+from gloam.core.types import F16, F64, HANDLE, I8, I16, I64, IMMEDIATE, U8, U16, U64, Struct, Type
+from gloam.devices.protocol import Feature
+from gloam.ir.module import EntryPoint, Global
+from gloam.ir.reach import functions_reached, instructions_in
+
+_SCALAR_FEATURES: dict[Type, Feature] = {
+    F16: "f16", F64: "f64", I8: "i8", U8: "i8", I16: "i16", U16: "i16", I64: "i64", U64: "i64",
+}  # fmt: skip
+# By the first word of the name of an operation or of a built-in value.
+_WORD_FEATURES: dict[str, Feature] = {"subgroup": "subgroups", "quad": "subgroups", "raw": "spirv"}
+
+
+def resources_of(entries: Sequence[EntryPoint]) -> list[Global]:
+    """The variables that the host must bind."""
+    used = dict.fromkeys(variable for entry in entries for variable in entry.globals)
+    return [variable for variable in used if variable.space.is_buffer or variable.space is HANDLE]
+
+
+def features_of(entries: Sequence[EntryPoint]) -> frozenset[Feature]:
+    functions = functions_reached([entry.function for entry in entries])
+    instructions = [instruction for function in functions for instruction in instructions_in(function.body)]
+    variables = [variable for entry in entries for variable in entry.globals]
+    names = {instruction.op.name for instruction in instructions}
+    names |= {varying.builtin.removeprefix("num_") for entry in entries for varying in entry.inputs}
+    types = {value.type for instruction in instructions for value in (instruction, *instruction.operands)}
+    found = {_WORD_FEATURES.get(name.partition("_")[0]) for name in names}
+    found |= {_SCALAR_FEATURES.get(type) for type in _with_parts(types | {variable.type for variable in variables})}
+    found |= {"immediates" for variable in variables if variable.space is IMMEDIATE}
+    return frozenset(feature for feature in found if feature)
+
+
+def _with_parts(types: Iterable[Type]) -> set[Type]:
+    """The types and all that they are made of."""
+    found: set[Type] = set()
+    pending = list(types)
+    while pending:
+        type = pending.pop()
+        if type not in found:
+            found.add(type)
+            pending += [member.type for member in type.members] if isinstance(type, Struct) else [type.element]
+    return found
