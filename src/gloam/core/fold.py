@@ -16,7 +16,7 @@ from gloam.core.constants import FALSE, TRUE, Constant, composite, integer, is_f
 from gloam.core.expansions import EXPANSIONS, expand
 from gloam.core.ops import Op
 from gloam.core.terms import Emitter
-from gloam.core.types import ABSTRACT_INT, Scalar, Type, Value, Vector, scalar_of
+from gloam.core.types import ABSTRACT_INT, Matrix, Scalar, Type, Value, scalar_of
 
 INTEGER_CODES: Final = {8: "b", 16: "h", 32: "i", 64: "q"}
 FLOAT_CODES: Final = {16: "e", 32: "f", 64: "d"}
@@ -145,8 +145,13 @@ def _format(type: Type) -> str:
 def _construct(type: Type, operands: list[Constant]) -> Constant:
     if not operands:
         return zero(type)
-    if len(operands) == type.count or not isinstance(type, Vector):
+    if len(operands) == type.count:
         return composite(type, operands)
+    if isinstance(type, Matrix):
+        rows = type.element.count
+        return composite(
+            type, [composite(type.element, operands[at : at + rows]) for at in range(0, len(operands), rows)]
+        )
     parts = [part for operand in operands for part in operand.components()]
     return composite(type, parts * type.count if len(parts) == 1 else parts)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from gloam.core import ops
-from gloam.core.constants import Constant, same_value
+from gloam.core.constants import Constant, same_value, zero
 from gloam.core.types import VOID, Type, TypeStore, Value
 from gloam.ir.builder import Builder, clamped_index, part_at
 from gloam.ir.module import Construct, Function, Instruction, Parameter
@@ -93,6 +93,12 @@ class FlowBuilder(Builder):
         if in_memory or initial.type.has_array or (self.debug and name):
             return place_of(self.variable(initial, name))
         return Place(Local(name, named(initial, name), len(self.frames)), NO_INDICES)
+
+    def keep_for_continuing(self, value: Value) -> Place:
+        """Where the continuing block can read a value that is made directly in its loop's body."""
+        local = Local("", zero(value.type), len(self.frames) - 1)
+        self._set(local, value)
+        return Place(local, NO_INDICES)
 
     def pointer_to(self, place: Place) -> Value:
         assert isinstance(place.root, Value)
@@ -184,7 +190,7 @@ class FlowBuilder(Builder):
         self._close()
         self.frames.pop()
         self._join(frame.exits, construct.results, construct.id)
-        self.reachable = bool(frame.exits)
+        self.reachable = bool(frame.exits) or any(_is_continuing(outer.construct) for outer in self.frames)
         if not self.reachable:
             self.append(ops.UNREACHABLE, VOID, [])
 
@@ -255,6 +261,10 @@ class FlowBuilder(Builder):
                 jump.instruction.operands.insert(len(parameters), values[index])
             parameters.append(self.parameter(last.type, local.name))
             self._set(local, parameters[-1])
+
+
+def _is_continuing(construct: Construct) -> bool:
+    return construct.op is ops.LOOP and len(construct.blocks) == 2
 
 
 def named(value: Value, name: str) -> Value:

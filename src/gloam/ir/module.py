@@ -10,7 +10,7 @@
     CONTINUE, and all that it sees of the body is the body's parameters.
 - BREAK leaves the innermost LOOP or SWITCH, and CONTINUE goes to the innermost LOOP. BREAK_IF (values..., condition)
   stands directly in a loop's body, or just before its REPEAT; no other jump leaves a continuing block.
-- A construct that nothing leaves is followed by UNREACHABLE.
+- A construct that nothing leaves is followed by UNREACHABLE, except within a continuing block.
 - Pointers and handles are never results or parameters of blocks, so their origin is always known. No type is abstract.
 - A finished module does not change: passes build a new one.
 """
@@ -67,6 +67,19 @@ class Construct(Instruction):
         self.results: list[Parameter] = []
 
 
+def jump_target(op: Op, around: list[Construct]) -> list[Parameter]:
+    """What takes the values of a YIELD, BREAK, BREAK_IF, CONTINUE or REPEAT within these constructs."""
+    depth = len(around) - 1
+    while op is not ops.YIELD and (
+        around[depth].op is ops.IF or (op is ops.CONTINUE and around[depth].op is ops.SWITCH)
+    ):
+        depth -= 1
+    construct = around[depth]
+    return (
+        construct.blocks[op is ops.CONTINUE].parameters if op is ops.CONTINUE or op is ops.REPEAT else construct.results
+    )
+
+
 class Function:
     """Its parameters are those of `body`. The ids of its values are below `value_count`. It is never recursive."""
 
@@ -103,6 +116,14 @@ class Varying:
         self.sampling = "center"  # Or centroid or sample; when flat, first or either.
         self.is_invariant = False
         self.depth_mode = ""  # Or less or greater.
+
+    def at(self, parameter: int, member: int) -> Varying:
+        """The same input or output at another place in a signature."""
+        moved = Varying(self.name, self.type, parameter, member)
+        moved.builtin, moved.location, moved.blend_source = self.builtin, self.location, self.blend_source
+        moved.interpolation, moved.sampling = self.interpolation, self.sampling
+        moved.is_invariant, moved.depth_mode = self.is_invariant, self.depth_mode
+        return moved
 
 
 class Global(Value):

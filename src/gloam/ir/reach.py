@@ -1,5 +1,7 @@
 """What functions refer to. Call graphs can be deep, so nothing here recurses over them."""
 
+from collections.abc import Callable
+
 from gloam.ir.module import Block, Call, Construct, Function, Global, Instruction
 
 
@@ -18,8 +20,7 @@ def _collect(block: Block, found: list[Instruction]) -> None:
                 _collect(inner, found)
 
 
-def functions_reached(roots: list[Function]) -> list[Function]:
-    """The roots and all that they call, each callee before its callers."""
+def callees_first(roots: list[Function], callees_of: Callable[[Function], list[Function]]) -> list[Function]:
     done: dict[Function, bool] = {}
     order: list[Function] = []
     stack = roots[::-1]
@@ -27,12 +28,18 @@ def functions_reached(roots: list[Function]) -> list[Function]:
         function = stack[-1]
         if function not in done:
             done[function] = False
-            calls = [each for each in instructions_in(function.body) if isinstance(each, Call)]
-            stack += [call.callee for call in reversed(calls) if call.callee not in done]
+            stack += [callee for callee in reversed(callees_of(function)) if callee not in done]
         elif not done[stack.pop()]:
             done[function] = True
             order.append(function)
     return order
+
+
+def functions_reached(roots: list[Function]) -> list[Function]:
+    """The roots and all that they call, each callee before its callers."""
+    return callees_first(
+        roots, lambda function: [each.callee for each in instructions_in(function.body) if isinstance(each, Call)]
+    )
 
 
 def globals_reached(root: Function) -> list[Global]:

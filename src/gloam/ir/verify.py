@@ -6,7 +6,7 @@ from gloam.core.terms import result_type
 from gloam.core.textures import is_handle
 from gloam.core.types import BOOL, VOID, Pointer, Type, Value
 from gloam.ir.builder import part_at
-from gloam.ir.module import Block, Call, Construct, Function, Instruction, Module, Parameter
+from gloam.ir.module import Block, Call, Construct, Function, Instruction, Module, Parameter, jump_target
 
 
 def verify(module: Module) -> None:
@@ -77,13 +77,10 @@ class _Verifier:
             return _types(instruction.callee.body.parameters)
         if isinstance(instruction, Construct) and op is not ops.SWITCH:
             return [BOOL] if op is ops.IF else _types(instruction.blocks[0].parameters)
-        if op is ops.YIELD or op is ops.BREAK_IF:
+        if op is ops.YIELD or op is ops.BREAK_IF or op is ops.REPEAT:
             self.require(around[-1].op is (ops.IF if op is ops.YIELD else ops.LOOP), instruction, "is out of place")
-            return _types(around[-1].results) + ([] if op is ops.YIELD else [BOOL])
-        if op is ops.BREAK:
-            return _types([each for each in around if each.op is not ops.IF][-1].results)
-        if op is ops.CONTINUE or op is ops.REPEAT:
-            return _types([each for each in around if each.op is ops.LOOP][-1].blocks[op is ops.CONTINUE].parameters)
+        if op in (ops.YIELD, ops.BREAK, ops.BREAK_IF, ops.CONTINUE, ops.REPEAT):
+            return _types(jump_target(op, around)) + ([BOOL] if op is ops.BREAK_IF else [])
         if op is ops.RETURN:
             return [] if self.function.result is VOID else [self.function.result]
         if op is ops.STORE:

@@ -9,5 +9,12 @@ from typing import Final
 MAX_SOURCE_BYTES: Final = 64 << 20
 MAX_ERRORS: Final = 200
 MAX_EXPRESSION_DEPTH: Final = 512
-MAX_STATEMENT_DEPTH: Final = 127
+MAX_STATEMENT_DEPTH: Final = 255
 MAX_TYPE_DEPTH: Final = 255
+MAX_TYPE_BYTES: Final = 0xFFFFFFFF
+MAX_ARRAY_COUNT: Final = 65535  # Outside storage buffers.
+MAX_MEMBERS: Final = 16383  # These three are SPIR-V's.
+MAX_CASES: Final = 16383
+MAX_PARAMETERS: Final = 255
+MAX_INSTRUCTIONS: Final = 2_000_000  # In one module, once functions are specialised and copies are spelled out.
+MAX_CONSTRUCTED: Final = 65000  # Arguments of a constructor, which must fit in one SPIR-V instruction.

@@ -1,0 +1,1 @@
+"""WGSL, as the specification defines it. `program.analyse` is the way in."""

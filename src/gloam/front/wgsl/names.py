@@ -1,0 +1,79 @@
+"""What a name stands for, and what to say when it is the wrong thing or nothing."""
+
+from gloam.core.types import POISON, Type
+from gloam.front.wgsl.builtins import Builtin
+from gloam.front.wgsl.checker import Checker
+from gloam.front.wgsl.predeclared import PREDECLARED, Enumerant, Generator, predeclared
+from gloam.front.wgsl.tree import Alias, Declaration, Function, Name, Structure
+from gloam.source.report import did_you_mean
+
+# What other shading languages call things.
+FOREIGN_NAMES = {
+    "float": "f32",
+    "int": "i32",
+    "uint": "u32",
+    "half": "f16",
+    "float2": "vec2f",
+    "float3": "vec3f",
+    "float4": "vec4f",
+    "mat4": "mat4x4f",
+    "lerp": "mix",
+    "frac": "fract",
+    "rsqrt": "inverseSqrt",
+    "texture": "textureSample",
+    "barrier": "workgroupBarrier",
+}
+
+
+def resolve(name: Name) -> object:
+    """A declaration, something predeclared, or None."""
+    if name.declaration is None:
+        name.declaration = name.symbol.declaration
+        if name.declaration is None:
+            return predeclared(name.symbol)
+    return name.declaration
+
+
+def misused(checker: Checker, name: Name, wanted: str) -> Type:
+    """Reports that a name is not `wanted`, such as "a type"."""
+    meaning = resolve(name)
+    text = name.symbol.name
+    if (meaning is None and name.symbol.in_broken_text) or type(meaning) is Declaration:
+        checker.poisoned += 1
+    elif meaning is None:
+        label = (
+            f"WGSL calls it `{FOREIGN_NAMES[text]}`"
+            if text in FOREIGN_NAMES
+            else did_you_mean(text, _visible(checker, name))
+        )
+        error = checker.error(name, "unknown-name", f"`{text}` is not declared", label)
+        for local in _locals(checker):
+            if local.name == text:
+                error.note("this declaration is not in scope there", checker.place(local))
+                break
+    else:
+        error = checker.error(name, "misused-name", f"`{text}` is {_describe(meaning)}, not {wanted}")
+        if isinstance(meaning, Declaration):
+            error.note(
+                "it is declared here" + (", which hides the predeclared one" if text in PREDECLARED else ""),
+                checker.place(meaning),
+            )
+    name.type = POISON
+    return POISON
+
+
+def _locals(checker: Checker) -> list[Declaration]:
+    return [] if checker.function is None else checker.function.locals
+
+
+def _visible(checker: Checker, name: Name) -> list[str]:
+    in_scope = [local.name for local in _locals(checker) if local.start < name.start < local.scope_end]
+    return in_scope + [symbol.name for symbol in checker.unit.symbols] + list(PREDECLARED)
+
+
+def _describe(meaning: object) -> str:
+    if isinstance(meaning, (Type, Generator, Alias, Structure)):
+        return "a type"
+    if isinstance(meaning, (Function, Builtin)):
+        return "a function"
+    return meaning.kind if isinstance(meaning, Enumerant) else "a value"

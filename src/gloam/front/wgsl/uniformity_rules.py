@@ -1,0 +1,142 @@
+"""What the uniformity analysis knows about built-ins, and the graph that it builds and searches.
+
+A node is something that may or may not be uniform: a value, or control flow at some point. Its `sources` are what it
+depends on. A requirement is broken if a non-uniform node can be reached from it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from typing import Final
+
+from gloam.core import ops
+from gloam.core.textures import Texture
+from gloam.core.types import READ_WRITE
+from gloam.front.wgsl import builtins, tree
+from gloam.front.wgsl.builtins import Builtin
+from gloam.front.wgsl.checker import Checker
+from gloam.ir.module import COMPUTE, Varying
+
+# The sets of invocations that may have to agree, as bits.
+WHOLE: Final = 1  # A workgroup, or a draw.
+SUBGROUP: Final = 2
+
+UNIFORM_DISTANCE: Final = (ops.SUBGROUP_SHUFFLE_UP, ops.SUBGROUP_SHUFFLE_DOWN, ops.SUBGROUP_SHUFFLE_XOR)
+MAX_STEPS_SHOWN: Final = 6
+
+
+def scope_of(builtin: Builtin, features: Set[str]) -> int:
+    return SUBGROUP if builtin.collective >= builtins.SUBGROUP_WIDE and "subgroup_uniformity" in features else WHOLE
+
+
+def is_uniform_input(varying: Varying, stage: str, scope: int) -> bool:
+    name = varying.builtin
+    if name == "subgroup_id":
+        return scope == SUBGROUP
+    if name == "subgroup_size":
+        return stage == COMPUTE or scope == SUBGROUP
+    return name in ("workgroup_id", "workgroup_index", "num_workgroups", "num_subgroups")
+
+
+def varies(call: tree.Call, builtin: Builtin, scope: int) -> bool:
+    """Whether a built-in's result may differ between invocations that give it equal arguments."""
+    if builtin.op is ops.TEXTURE_LOAD:
+        texture = call.arguments[0].type
+        return isinstance(texture, Texture) and texture.access == READ_WRITE
+    if builtin.collective == builtins.SUBGROUP_WIDE:
+        return scope != SUBGROUP
+    return builtin.is_atomic or builtin.collective > builtins.SYNCHRONIZES
+
+
+class Node:
+    """`at` is the syntax that it stands for, if any."""
+
+    def __init__(self, at: tree.Node | None, sources: list[Node], is_non_uniform: bool = False) -> None:
+        self.at = at
+        self.sources = sources
+        self.is_non_uniform = is_non_uniform
+        self.visit = 0
+
+
+class Requirement:
+    """`node` must be uniform for the call `site`, because that is or leads to the call of a built-in, `cause`."""
+
+    def __init__(self, node: Node, site: tree.Call, cause: tree.Call, argument: tree.Expression | None) -> None:
+        self.node = node
+        self.site = site
+        self.cause = cause
+        self.argument = argument  # None where it is control flow that must be uniform.
+
+
+def reach(start: Node, visit: int, found: list[Node]) -> None:
+    """Appends what can be reached from `start` and is not yet marked with `visit`, and marks it."""
+    if start.visit == visit:
+        return
+    start.visit = visit
+    position = len(found)
+    found.append(start)
+    while position < len(found):
+        for source in found[position].sources:
+            if source.visit != visit:
+                source.visit = visit
+                found.append(source)
+        position += 1
+
+
+def paths_to_non_uniform(nodes: list[Node]) -> dict[Node, Node]:
+    """For each of `nodes` that leads to a non-uniform one, the next step of the shortest way there."""
+    users: dict[Node, list[Node]] = {}
+    for node in nodes:
+        for source in node.sources:
+            users.setdefault(source, []).append(node)
+    queue = [node for node in nodes if node.is_non_uniform]
+    steps = {node: node for node in queue}
+    for node in queue:
+        for user in users.get(node, []):
+            if user not in steps:
+                steps[user] = node
+                queue.append(user)
+    return steps
+
+
+def report(checker: Checker, requirement: Requirement, steps: dict[Node, Node]) -> None:
+    site, cause, argument = requirement.site, requirement.cause, requirement.argument
+    name, cause_name = site.callee.symbol.name, cause.callee.symbol.name
+    message = (
+        f"`{name}` must be called in uniform control flow"
+        if argument is None
+        else f"this argument of `{name}` must be uniform"
+    )
+    found = checker.reporter.report(cause.severity, (argument or site.callee).span, "uniformity", message)
+    if site is not cause:
+        found.note(f"`{name}` leads to this call of `{cause_name}`", checker.place(cause.callee))
+    chain = [requirement.node]
+    while not chain[-1].is_non_uniform and len(chain) < 10_000:
+        chain.append(steps[chain[-1]])
+    shown = [node for node in chain if node.at is not None]
+    for node in shown[: MAX_STEPS_SHOWN - 1] + shown[MAX_STEPS_SHOWN - 1 :][-1:]:
+        assert node.at is not None
+        found.note(_step(checker, node, node.at), checker.place(node.at))
+    assert cause.resolution is not None
+    collective = cause.resolution.builtin.collective
+    advice = (
+        "move the call out of the branch or loop, or make the condition uniform"
+        if argument is None
+        else "compute it from uniform values"
+    )
+    if collective == builtins.DIFFERENTIATES:
+        found.help(f"{advice}; or allow it with `diagnostic(off, derivative_uniformity);`")
+    else:
+        found.help(advice + (", as `workgroupUniformLoad` can" if collective == builtins.SYNCHRONIZES else ""))
+
+
+def _step(checker: Checker, node: Node, at: tree.Node) -> str:
+    if not node.is_non_uniform:
+        if isinstance(at, tree.Expression):
+            return "control flow depends on this"
+        return f"`{at.name}` gets its value here" if isinstance(at, tree.Declaration) else "the value is assigned here"
+    if isinstance(at, tree.Call):
+        return f"what `{at.callee.symbol.name}` gives may differ between invocations"
+    if isinstance(at, tree.Expression) and at.root is not None:
+        return f"`{at.root.name}` is writable {at.root.space.name} memory, so invocations may read different values"
+    return f"the input {checker.text(at)} differs between invocations"

@@ -1,0 +1,216 @@
+"""Checks declarations of `var`, `let`, `const` and `override`, and const assertions."""
+
+from gloam.core.constants import Override
+from gloam.core.textures import is_handle
+from gloam.core.types import (
+    BOOL,
+    FUNCTION,
+    HANDLE,
+    POISON,
+    PRIVATE,
+    READ,
+    STORAGE,
+    UNIFORM,
+    AddressSpace,
+    Pointer,
+    Scalar,
+    Type,
+)
+from gloam.front.wgsl import attributes, tokens
+from gloam.front.wgsl.address_spaces import check_store_type
+from gloam.front.wgsl.attributes import integer_argument, sort_attributes
+from gloam.front.wgsl.checker import Checker
+from gloam.front.wgsl.conversions import coerce, make_concrete
+from gloam.front.wgsl.expressions import check_value
+from gloam.front.wgsl.tree import (
+    CONST,
+    OVERRIDE,
+    Assertion,
+    Binary,
+    Call,
+    Expression,
+    Index,
+    Member,
+    Unary,
+    Valued,
+    is_whole,
+)
+from gloam.front.wgsl.type_specifiers import resolve_type, space_and_access
+
+
+def check_local(checker: Checker, declaration: Valued) -> None:
+    if declaration.keyword == tokens.CONST:
+        check_const(checker, declaration)
+        return
+    type = _check_initializer(checker, declaration)
+    initializer = declaration.initializer
+    if declaration.keyword == tokens.VAR:
+        space = FUNCTION if declaration.template is None else _space(checker, declaration)
+        if space is not FUNCTION and space is not None:
+            checker.error(declaration, "address-space", f"a `var<{space.name}>` must be declared at module scope")
+        elif (
+            type is not POISON
+            and space is not None
+            and (
+                type.depth <= 1
+                and type.is_constructible
+                and not type.has_array
+                or check_store_type(checker, declaration, type, FUNCTION, declaration.access)
+            )
+        ):
+            declaration.type = type
+    elif not isinstance(type, Pointer):
+        if is_handle(type):
+            checker.require("texture_and_sampler_let", declaration, f"a `let` of {type.name}")
+        declaration.type = type
+    elif initializer is not None and initializer.type is type:
+        declaration.type = type
+        declaration.root = initializer.root
+        declaration.is_partial = not is_whole(initializer)
+
+
+def _check_initializer(checker: Checker, declaration: Valued) -> Type:
+    """The type of a declaration, to which any initializer is converted."""
+    initializer = declaration.initializer
+    if declaration.declared_type is not None:
+        type = resolve_type(checker, declaration.declared_type)
+        if initializer is not None and check_value(checker, initializer) is not type:
+            coerce(checker, initializer, type, f"the value of `{declaration.name}`")
+        return type
+    if initializer is None:
+        checker.error(declaration, "invalid-type", f"`{declaration.name}` needs a type or an initializer")
+        return POISON
+    check_value(checker, initializer)
+    return initializer.type if declaration.keyword == tokens.CONST else make_concrete(checker, initializer)
+
+
+def _is_early(checker: Checker, expression: Expression | None, latest: int, what: str) -> bool:
+    """Whether an expression is sound, and is known by the stage `latest`."""
+    if expression is None or expression.type is POISON:
+        return expression is None
+    if expression.stage <= latest:
+        return True
+    culprit = _latest_part(expression, latest)
+    kind = "a const-expression" if latest == CONST else "a const-expression or an override-expression"
+    when = "a pipeline is created" if culprit.stage == OVERRIDE else "the shader runs"
+    checker.error(culprit, "not-constant", f"{what} must be {kind}", f"this is not known until {when}")
+    return False
+
+
+def _latest_part(expression: Expression, latest: int) -> Expression:
+    parts: list[Expression] = []
+    if isinstance(expression, (Unary, Member)):
+        parts = [expression.operand if isinstance(expression, Unary) else expression.base]
+    elif isinstance(expression, (Binary, Index)):
+        parts = (
+            [expression.left, expression.right]
+            if isinstance(expression, Binary)
+            else [expression.base, expression.index]
+        )
+    elif isinstance(expression, Call):
+        parts = expression.arguments
+    late = [part for part in parts if part.stage > latest]
+    return _latest_part(late[0], latest) if late else expression
+
+
+def check_const(checker: Checker, declaration: Valued) -> None:
+    sort_attributes(checker, declaration.attributes, attributes.ELSEWHERE)
+    type = _check_initializer(checker, declaration)
+    initializer = declaration.initializer
+    if (
+        type is not POISON
+        and _is_early(checker, initializer, CONST, "the value of a `const`")
+        and initializer is not None
+    ):
+        declaration.type = type
+        declaration.value = initializer.value
+
+
+def check_override(checker: Checker, declaration: Valued) -> None:
+    found = sort_attributes(checker, declaration.attributes, attributes.OVERRIDE)
+    constant_id = integer_argument(checker, found.get("id"), 0, 65535)
+    type = _check_initializer(checker, declaration)
+    initializer = declaration.initializer
+    if not isinstance(type, Scalar):
+        if type is not POISON:
+            checker.error(declaration, "invalid-type", f"an override must be a scalar, not {type.name}")
+        return
+    _is_early(checker, initializer, OVERRIDE, "an override's default")
+    declaration.type = type
+    default = None if initializer is None else initializer.value
+    declaration.override = Override(type, declaration.name, constant_id, default, declaration.span)
+
+
+def check_global_variable(checker: Checker, variable: Valued) -> None:
+    variable.bit = 1 << len(checker.variables)
+    variable.variables |= variable.bit
+    checker.variables.append(variable)
+    type = _check_initializer(checker, variable)
+    space = HANDLE if variable.template is None else _space(checker, variable)
+    if space is None:
+        return
+    variable.space = space
+    if space is FUNCTION or (space is HANDLE and not is_handle(type) and type is not POISON):
+        label = "write `var<private>`, `var<workgroup>`, `var<uniform>` or `var<storage>`"
+        checker.error(variable, "address-space", f"`{variable.name}` needs one of the module's address spaces", label)
+        return
+    if space is HANDLE or space is UNIFORM or space is STORAGE:
+        _check_binding(checker, variable)
+    else:
+        sort_attributes(checker, variable.attributes, attributes.ELSEWHERE)
+    if variable.initializer is not None and space is not PRIVATE:
+        checker.error(
+            variable.initializer, "address-space", f"a variable in the {space.name} address space takes no initializer"
+        )
+    else:
+        _is_early(checker, variable.initializer, OVERRIDE, "a module-scope initializer")
+    if space is HANDLE:
+        variable.access = READ
+    if space is HANDLE or (
+        type is not POISON
+        and check_store_type(checker, variable.declared_type or variable, type, space, variable.access)
+    ):
+        variable.type = type
+
+
+def _check_binding(checker: Checker, variable: Valued) -> None:
+    errors = checker.reporter.error_count
+    found = sort_attributes(checker, variable.attributes, attributes.RESOURCE)
+    if ("group" not in found or "binding" not in found) and checker.reporter.error_count == errors:
+        checker.error(
+            variable,
+            "binding",
+            f"`{variable.name}` is a resource, so it needs `@group` and `@binding`",
+            "for example, `@group(0) @binding(0)`",
+        )
+    variable.group = integer_argument(checker, found.get("group"), 0)
+    variable.binding = integer_argument(checker, found.get("binding"), 0)
+
+
+def _space(checker: Checker, variable: Valued) -> AddressSpace | None:
+    template = variable.template
+    assert template is not None
+    if len(template) > 2:
+        checker.error(template[2], "address-space", "`var` takes only an address space and an access mode")
+        return None
+    space, access = space_and_access(checker, template[0], template[1] if len(template) == 2 else None)
+    variable.access = access
+    return space
+
+
+def check_assertion(checker: Checker, assertion: Assertion) -> None:
+    sort_attributes(checker, assertion.attributes, attributes.ELSEWHERE)
+    condition = assertion.condition
+    check_value(checker, condition)
+    if not coerce(checker, condition, BOOL, "what is asserted") or not _is_early(
+        checker, condition, CONST, "what is asserted"
+    ):
+        return
+    if condition.value is not None and not condition.value.integer:
+        sides = isinstance(condition, Binary) and condition.op is not None
+        label = (
+            f"it compares {condition.left.value!r} with {condition.right.value!r}"
+            if isinstance(condition, Binary) and sides
+            else ""
+        )
+        checker.error(condition, "assertion", "this const assertion is false", label)
