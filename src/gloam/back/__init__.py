@@ -1,0 +1,1 @@
+"""Targets: IR to output."""

@@ -1,0 +1,1 @@
+"""SPIR-V for Vulkan. `writer.write_spirv` is the way in."""

@@ -1,0 +1,167 @@
+"""Legalises a module for Vulkan and puts its binary together."""
+
+from typing import Final
+
+from librt.strings import BytesWriter, write_u32_le
+
+from gloam.back.spirv import spellings
+from gloam.back.spirv.declarations import Declarations, resource_access
+from gloam.back.spirv.functions import FunctionWriter
+from gloam.back.spirv.words import put, string
+from gloam.core.constants import Constant, same_value
+from gloam.core.layout import STD140
+from gloam.core.types import INPUT, READ_WRITE, U32, Value, vector
+from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, EntryPoint, Function, Global, Module
+from gloam.ir.reach import globals_reached
+from gloam.passes.legalise import legalise
+from gloam.passes.target import Target
+from gloam.source.files import SourceFile
+from gloam.spirv import op
+from gloam.spirv.enums import (
+    AddressingModel,
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionMode,
+    ExecutionModel,
+    MemoryModel,
+)
+
+MAGIC: Final = 0x07230203
+# The minor version of SPIR-V 1 that each environment takes.
+ENVIRONMENTS: Final = {"vulkan1.1": 3, "vulkan1.1spv1.4": 4, "vulkan1.2": 5, "vulkan1.3": 6, "vulkan1.4": 6}
+MODELS: Final = {VERTEX: ExecutionModel.Vertex, FRAGMENT: ExecutionModel.Fragment, COMPUTE: ExecutionModel.GLCompute}
+INTERPOLATIONS: Final = {
+    "flat": Decoration.Flat,
+    "linear": Decoration.NoPerspective,
+    "centroid": Decoration.Centroid,
+    "sample": Decoration.Sample,
+}
+DEPTH_MODES: Final = {"less": ExecutionMode.DepthLess, "greater": ExecutionMode.DepthGreater}
+
+
+def vulkan_target(environment: str, checks_bounds: bool) -> Target:
+    return Target(spellings.lacks, STD140, ENVIRONMENTS[environment] >= 6, checks_bounds)
+
+
+def write_spirv(
+    module: Module, environment: str = "vulkan1.1", checks_bounds: bool = True, debug: bool = False
+) -> bytes:
+    """The module must have an entry point. `debug` adds names and lines."""
+    legal = legalise(module, vulkan_target(environment, checks_bounds), debug)
+    return ModuleWriter(legal, ENVIRONMENTS[environment], debug).write()
+
+
+class ModuleWriter:
+    def __init__(self, module: Module, version: int, debug: bool) -> None:
+        self.module = module
+        self.version = version
+        self.declarations = Declarations(module, debug)
+        self.functions: dict[Function, int] = {}
+        self.entry_points = BytesWriter()
+        self.modes = BytesWriter()
+        self.has_size_constant = False
+
+    def write(self) -> bytes:
+        declarations = self.declarations
+        code = BytesWriter()
+        files: dict[SourceFile, int] = {}
+        for function in self.module.functions:
+            self.functions[function] = FunctionWriter(declarations, function, self.functions, files).write(code)
+        for entry in self.module.entry_points:
+            self._entry_point(entry)
+        for variable, id in declarations.variables.items():
+            if declarations.shares_memory and resource_access(variable) == READ_WRITE:
+                declarations.decorate(id, Decoration.Coherent)  # Or a barrier need not make writes visible.
+        binary = BytesWriter()
+        for word in [MAGIC, 1 << 16 | self.version << 8, 0, declarations.next_id, 0]:
+            write_u32_le(binary, word)
+        for capability in declarations.capabilities:
+            put(binary, op.Capability, [capability])
+        for extension in declarations.extensions:
+            put(binary, op.Extension, string(extension))
+        if declarations.glsl:
+            put(binary, op.ExtInstImport, [declarations.glsl] + string("GLSL.std.450"))
+        put(binary, op.MemoryModel, [AddressingModel.Logical, MemoryModel.GLSL450])
+        for section in [
+            self.entry_points,
+            self.modes,
+            declarations.strings,
+            declarations.names,
+            declarations.decorations,
+            declarations.section,
+            code,
+        ]:
+            binary.write(section.getvalue())
+        return binary.getvalue()
+
+    def _entry_point(self, entry: EntryPoint) -> None:
+        id = self.functions[entry.function]
+        for variable in entry.globals:
+            self._decorate_varying(entry, id, variable)
+        used = dict.fromkeys(entry.globals + (globals_reached(entry.function) if self.version >= 4 else []))
+        interface = [self.declarations.variable(variable) for variable in used]
+        put(self.entry_points, op.EntryPoint, [MODELS[entry.stage], id] + string(entry.name) + interface)
+        if entry.stage == FRAGMENT:
+            put(self.modes, op.ExecutionMode, [id, ExecutionMode.OriginUpperLeft])
+        elif entry.stage == COMPUTE:
+            self._workgroup_size(entry, id)
+
+    def _decorate_varying(self, entry: EntryPoint, entry_id: int, variable: Global) -> None:
+        declarations, varying = self.declarations, variable.varying
+        assert varying is not None
+        id = declarations.variable(variable)
+        is_fragment_input = entry.stage == FRAGMENT and variable.space is INPUT
+        if varying.builtin:
+            builtin, capability = spellings.BUILTINS[varying.builtin]
+            declarations.require(capability)
+            declarations.decorate(
+                id,
+                Decoration.BuiltIn,
+                BuiltIn.FragCoord if is_fragment_input and builtin == BuiltIn.Position else builtin,
+            )
+            if is_fragment_input and varying.type.is_integer:
+                declarations.decorate(id, Decoration.Flat)
+            if varying.is_invariant and not is_fragment_input:
+                declarations.decorate(id, Decoration.Invariant)
+            if builtin == BuiltIn.FragDepth:
+                for mode in [ExecutionMode.DepthReplacing] + (
+                    [DEPTH_MODES[varying.depth_mode]] if varying.depth_mode else []
+                ):
+                    put(self.modes, op.ExecutionMode, [entry_id, mode])
+            return
+        declarations.decorate(id, Decoration.Location, varying.location)
+        if varying.blend_source >= 0:
+            declarations.decorate(id, Decoration.Index, varying.blend_source)
+        if is_fragment_input or (entry.stage == VERTEX and variable.space is not INPUT):
+            for word in (varying.interpolation, varying.sampling):
+                if word in INTERPOLATIONS:
+                    declarations.decorate(id, INTERPOLATIONS[word])
+            if varying.sampling == "sample":
+                declarations.require(Capability.SampleRateShading)
+
+    def _workgroup_size(self, entry: EntryPoint, id: int) -> None:
+        declarations, sizes = self.declarations, entry.workgroup_size
+        fixed = [size.integer for size in sizes if isinstance(size, Constant)]
+        if len(fixed) == len(sizes):
+            put(self.modes, op.ExecutionMode, [id, ExecutionMode.LocalSize] + fixed)
+            return
+        ids = [self._unsigned(size) for size in sizes]
+        if self.version >= 6:
+            put(self.modes, op.ExecutionModeId, [id, ExecutionMode.LocalSizeId] + ids)
+            return
+        # Before SPIR-V 1.6, only a constant that stands for every entry point of the module can be specialised.
+        for other in self.module.entry_points:
+            if not all(same_value(mine, theirs) for mine, theirs in zip(sizes, other.workgroup_size, strict=False)):
+                message = f"the workgroup size of `{entry.name}` cannot stay open beside `{other.name}`"
+                declarations.refuse(
+                    entry.function.span, "override", f"{message}; give values to its overrides, or build it alone"
+                )
+        if not self.has_size_constant:
+            self.has_size_constant = True
+            constant = declarations.declare(op.SpecConstantComposite, declarations.type(vector(U32, 3)), ids)
+            declarations.decorate(constant, Decoration.BuiltIn, BuiltIn.WorkgroupSize)
+
+    def _unsigned(self, size: Value) -> int:
+        id = self.declarations.size(size)
+        return id if size.type is U32 else self.declarations.retyped(id, self.declarations.type(U32))

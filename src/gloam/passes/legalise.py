@@ -1,0 +1,237 @@
+"""Rebuilds a module so that a writer has only to spell it.
+
+Afterwards:
+- dead code is gone, operations that the target lacks are expanded, and the rest are guarded;
+- each ACCESS starts at a variable or a parameter and stays in bounds;
+- buffers are read and written a vector or a matrix at a time;
+- a function takes no handles, and pointers only to whole local variables: it is copied for each way of calling it;
+- entry points take and return nothing, and start by computing derived overrides and zeroing workgroup memory;
+- `Module.derived` and the prelude remain only for the sizes of workgroups and arrays.
+"""
+
+from __future__ import annotations
+
+from gloam.core import ops
+from gloam.core.constants import FALSE, Constant, Override
+from gloam.core.textures import is_handle
+from gloam.core.types import BOOL, U32, VOID, Struct, Value
+from gloam.ir.flow import named
+from gloam.ir.module import (
+    Block,
+    Call,
+    Construct,
+    EntryPoint,
+    Function,
+    Global,
+    Instruction,
+    Module,
+    Parameter,
+    jump_target,
+)
+from gloam.ir.reach import callees_first
+from gloam.passes.addresses import Address
+from gloam.passes.liveness import Liveness
+from gloam.passes.lowering import Lowering, Output
+from gloam.passes.stages import Stage
+from gloam.passes.target import Target
+
+
+def legalise(module: Module, target: Target, debug: bool = False) -> Module:
+    """Only what the entry points reach is kept. With `debug`, so is every instruction of that."""
+    return Legaliser(module, target, debug).run()
+
+
+class Legaliser:
+    def __init__(self, source: Module, target: Target, debug: bool) -> None:
+        self.source = source
+        self.debug = debug
+        self.output = Output(source, target)
+        self.liveness = {function: Liveness(function) for function in source.functions}
+        self.copies: dict[tuple[object, ...], Function] = {}
+        self.callees: dict[Function, list[Function]] = {}
+        self.pending: list[Copier] = []
+
+    def run(self) -> Module:
+        output = self.output
+        if not output.target.demotes and any(each.discards for each in self.liveness.values()):
+            output.discarded = output.private("discarded", BOOL, FALSE)
+        output.module.entry_points = [self._entry_point(entry) for entry in self.source.entry_points]
+        while self.pending:
+            copier = self.pending.pop()
+            copier.block(copier.source.body)
+            output.finished_instructions += copier.builder.function.value_count + 8
+            copier.lowering.check_size()
+        roots = [entry.function for entry in output.module.entry_points]
+        output.module.functions = callees_first(roots, lambda function: self.callees[function])
+        return output.module
+
+    def _start(self, source: Function, function: Function) -> Copier:
+        live = [True] * source.value_count if self.debug else self.liveness[source].live
+        self.callees[function] = []
+        self.pending.append(Copier(self, source, Lowering(self.output, function, not self.debug), live))
+        return self.pending[-1]
+
+    def _entry_point(self, entry: EntryPoint) -> EntryPoint:
+        copier = self._start(entry.function, Function(entry.function.name, VOID, entry.function.span))
+        copier.stage = stage = Stage(copier.lowering, entry)
+        self._run_prelude(copier.lowering, entry)
+        for parameter, argument in zip(entry.function.body.parameters, stage.arguments(), strict=True):
+            copier.values[parameter.id] = argument
+        stage.zero_workgroup_memory()
+        return stage.entry
+
+    def _run_prelude(self, lowering: Lowering, entry: EntryPoint) -> None:
+        source = self.source
+        copier = Copier(self, source.prelude, lowering, [True] * source.prelude.value_count)
+        copier.block(source.prelude.body)
+        for override in source.derived:
+            lowering.builder.store(self.output.private_for(override), copier.value(override))
+        for variable in entry.globals:
+            if variable.initializer is not None and not isinstance(variable.initializer, Constant):
+                lowering.emit(ops.STORE, VOID, [copier.value(variable), copier.value(variable.initializer)])
+
+    def specialised(self, callee: Function, arguments: list[Value]) -> tuple[Function, list[Value]]:
+        """The copy of a function that suits these arguments, and what to pass to it."""
+        key: list[object] = [callee]
+        passed: list[Value] = []
+        for argument in arguments:
+            if isinstance(argument, Address):
+                root = argument.root
+                key += [root if isinstance(root, Global) else root.type, argument.end is None, argument.matrix_stride]
+                key.append(
+                    tuple(
+                        [
+                            index.integer if isinstance(index, Constant) and fixed else index.type
+                            for index, fixed in _path(argument)
+                        ]
+                    )
+                )
+                passed += _varying_parts(argument)
+            elif is_handle(argument.type):
+                key.append(argument)
+            else:
+                passed.append(argument)
+        function = self.copies.get(tuple(key))
+        if function is None:
+            function = self.copies[tuple(key)] = Function(callee.name, callee.result, callee.span)
+            copier = self._start(callee, function)
+            for parameter, argument in zip(callee.body.parameters, arguments, strict=True):
+                copier.values[parameter.id] = copier.receive(parameter, argument)
+        return function, passed
+
+
+def _path(address: Address) -> list[tuple[Value, bool]]:
+    """Each index, and whether it selects a member, and so must be a constant."""
+    path = []
+    type = address.root.type.element
+    for index in address.indices:
+        path.append((index, isinstance(type, Struct)))
+        type = type.part(index.integer) if isinstance(index, Constant) else type.element
+    return path
+
+
+def _varying_parts(address: Address) -> list[Value]:
+    """The parts of an address that a callee takes as parameters."""
+    parts = [] if isinstance(address.root, Global) else [address.root]
+    parts += [index for index, fixed in _path(address) if not fixed]
+    return parts + [each for each in (address.offset, address.end) if each is not None]
+
+
+class Copier:
+    """Copies the live part of one function through a Lowering."""
+
+    def __init__(self, legaliser: Legaliser, source: Function, lowering: Lowering, live: list[bool]) -> None:
+        self.legaliser = legaliser
+        self.source = source
+        self.lowering = lowering
+        self.builder = lowering.builder
+        self.live = live
+        self.values: list[Value] = [FALSE] * source.value_count
+        self.around: list[Construct] = []
+        self.stage: Stage | None = None
+
+    def receive(self, parameter: Parameter, argument: Value) -> Value:
+        """What a parameter is in this copy, for arguments like this one."""
+        builder, name = self.builder, parameter.name
+        if not isinstance(argument, Address):
+            return argument if is_handle(argument.type) else builder.add_parameter(parameter.type, name)
+        root = argument.root if isinstance(argument.root, Global) else builder.add_parameter(argument.root.type, name)
+        indices = [
+            index if fixed else builder.add_parameter(index.type, f"{name}_index") for index, fixed in _path(argument)
+        ]
+        address = Address(argument.type, argument.target, root, indices)
+        address.offset = None if argument.offset is None else builder.add_parameter(U32, f"{name}_offset")
+        address.end = None if argument.end is None else builder.add_parameter(U32, f"{name}_end")
+        address.matrix_stride = argument.matrix_stride
+        return address
+
+    def value(self, old: Value) -> Value:
+        if old.id >= 0:
+            return self.values[old.id]
+        if isinstance(old, Constant):
+            return old
+        module = self.legaliser.source
+        if self.source is module.prelude:
+            while isinstance(old, Override) and old in module.derived:
+                old = module.derived[old]
+        return self.values[old.id] if old.id >= 0 else self.lowering.outer_value(old)
+
+    def block(self, block: Block) -> None:
+        for instruction in block.instructions:
+            op = instruction.op
+            if not self.live[instruction.id] and op.effect != ops.JUMPS:
+                continue
+            self.builder.span = instruction.span
+            if isinstance(instruction, Construct):
+                self._construct(instruction)
+            elif op.effect == ops.JUMPS or op is ops.BREAK_IF:
+                self._jump(instruction)
+            else:
+                operands = [self.value(operand) for operand in instruction.operands]
+                if isinstance(instruction, Call):
+                    callee, passed = self.legaliser.specialised(instruction.callee, operands)
+                    self.legaliser.callees[self.builder.function].append(callee)
+                    value: Value = self.builder.call(callee, passed)
+                else:
+                    value = self.lowering.emit(op, instruction.type, operands, instruction.immediate)
+                if instruction.name:
+                    named(value.root if isinstance(value, Address) else value, instruction.name)
+                self.values[instruction.id] = value
+
+    def _construct(self, old: Construct) -> None:
+        builder = self.builder
+        operands = self._passed(old, old.blocks[0].parameters) if old.op is ops.LOOP else [self.value(old.operands[0])]
+        new = builder.construct(old.op, operands, old.immediate)
+        self.around.append(old)
+        for old_block in old.blocks:
+            block = builder.open_block(new)
+            block.cases, block.is_default = old_block.cases, old_block.is_default
+            block.parameters = self._parameters(old_block.parameters)
+            self.block(old_block)
+            builder.close_block()
+        self.around.pop()
+        new.results = self._parameters(old.results)
+
+    def _parameters(self, olds: list[Parameter]) -> list[Parameter]:
+        kept = []
+        for old in olds:
+            if self.live[old.id]:
+                kept.append(self.builder.parameter(old.type, old.name))
+                self.values[old.id] = kept[-1]
+        return kept
+
+    def _passed(self, jump: Instruction, targets: list[Parameter]) -> list[Value]:
+        return [self.value(jump.operands[index]) for index, target in enumerate(targets) if self.live[target.id]]
+
+    def _jump(self, jump: Instruction) -> None:
+        op = jump.op
+        if op is ops.RETURN or op is ops.UNREACHABLE or op is ops.KILL:
+            operands = [self.value(operand) for operand in jump.operands]
+            if op is ops.RETURN and self.stage is not None:
+                self.stage.finish(operands[0] if operands else None)
+                return
+        else:
+            operands = self._passed(jump, jump_target(op, self.around))
+            if op is ops.BREAK_IF:
+                operands.append(self.value(jump.operands[-1]))
+        self.builder.append(op, VOID, operands)
