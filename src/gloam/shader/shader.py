@@ -1,0 +1,112 @@
+"""Checked source, and all that can be made of it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Literal
+
+from gloam.shader.languages import READERS, Options, choose_language, refusal
+from gloam.shader.pause import compiling
+from gloam.source.diagnostic import Diagnostic, ShaderError
+
+if TYPE_CHECKING:
+    from gloam.front.program import Program
+    from gloam.ir.module import Module
+
+Bounds = Literal["checked", "unchecked"]
+
+
+class EntryPoint:
+    """`stage` is "vertex", "fragment" or "compute"."""
+
+    def __init__(self, name: str, stage: str) -> None:
+        self.name = name
+        self.stage = stage
+
+    def __repr__(self) -> str:
+        return f"<{self.stage} entry point {self.name}>"
+
+
+class Shader:
+    """Source that has no errors. It never changes, so threads can share it. `parse` and `load` make one."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.path = program.paths[0]
+        self.warnings = program.warnings
+        self.entry_points = [EntryPoint(name, stage) for name, stage in program.stages.items()]
+
+    def __repr__(self) -> str:
+        return f"<Shader {self.path}>"
+
+    def lower(
+        self,
+        entry: str | None = None,
+        constants: Mapping[str, float] | None = None,
+        freeze: bool = False,
+        debug: bool = False,
+    ) -> Module:
+        """The IR of one entry point, or of all. Its form is Gloam's own, and may change in any release."""
+        from gloam.front.program import Request
+        from gloam.source.report import did_you_mean
+
+        names = self.program.stages
+        if not names:
+            raise refusal(self.path, "entry-point", "this shader has no entry point")
+        if entry is not None and entry not in names:
+            advice = did_you_mean(entry, names) or f"there are {', '.join(names)}"
+            raise refusal(self.path, "entry-point", f"there is no entry point `{entry}`", advice)
+        with compiling:
+            return self.program.lower(Request(None if entry is None else [entry], constants, freeze, debug))
+
+    def to_spirv(
+        self,
+        entry: str | None = None,
+        constants: Mapping[str, float] | None = None,
+        *,
+        freeze: bool = False,
+        bounds: Bounds = "checked",
+        target_env: str = "vulkan1.1",
+        debug: bool = False,
+    ) -> bytes:
+        """One module, with every entry point unless `entry` names one.
+
+        `constants` fixes the overrides that it names, and `freeze` the rest. `debug` adds names and lines.
+        """
+        from gloam.back.spirv.writer import ENVIRONMENTS, write_spirv
+
+        require_choice("target_env", target_env, ENVIRONMENTS)
+        require_choice("bounds", bounds, ("checked", "unchecked"))
+        with compiling:
+            return write_spirv(self.lower(entry, constants, freeze, debug), target_env, bounds == "checked", debug)
+
+
+def require_choice(name: str, value: str, choices: Iterable[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} cannot be {value!r}: choose from {', '.join(choices)}")
+
+
+def parse(
+    text: str | bytes, language: str | None = None, path: str = "<input>", *, features: Iterable[str] | None = None
+) -> Shader:
+    """Raises ShaderError if the source has errors. `features` narrows WGSL's extensions to those named."""
+    with compiling:
+        return Shader(READERS[choose_language(language, path)](text, path, Options(features)))
+
+
+def load(path: str | os.PathLike[str], language: str | None = None, *, features: Iterable[str] | None = None) -> Shader:
+    """As `parse`, for a file."""
+    with open(path, "rb") as file:
+        return parse(file.read(), language, os.fspath(path), features=features)
+
+
+def check(
+    text: str | bytes, language: str | None = None, path: str = "<input>", *, features: Iterable[str] | None = None
+) -> list[Diagnostic]:
+    """Every error and warning, in the order of the source."""
+    with compiling:
+        try:
+            return READERS[choose_language(language, path)](text, path, Options(features)).warnings
+        except ShaderError as error:
+            return error.diagnostics
