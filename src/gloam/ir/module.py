@@ -170,6 +170,7 @@ class Module:
     def __init__(self, sources: SourceMap, types: TypeStore) -> None:
         self.sources = sources
         self.types = types
+        self.structs: list[Type] = []  # Those that the source declares, for reflection. It need not have all.
         self.globals: list[Global] = []
         self.overrides: list[Override] = []
         self.derived: dict[Override, Value] = {}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 from gloam.shader.languages import READERS, Options, choose_language, refusal
 from gloam.shader.pause import compiling
@@ -13,6 +14,7 @@ from gloam.source.diagnostic import Diagnostic, ShaderError
 if TYPE_CHECKING:
     from gloam.front.program import Program
     from gloam.ir.module import Module
+    from gloam.shader.reflection.interface import Bindings, Reflection
 
 Bounds = Literal["checked", "unchecked"]
 
@@ -49,6 +51,12 @@ class Shader:
     ) -> Module:
         """The IR of one entry point, or of all. Its form is Gloam's own, and may change in any release."""
         from gloam.front.program import Request
+
+        self._require_entry(entry)
+        with compiling:
+            return self.program.lower(Request(None if entry is None else [entry], constants, freeze, debug))
+
+    def _require_entry(self, entry: str | None) -> None:
         from gloam.source.report import did_you_mean
 
         names = self.program.stages
@@ -57,8 +65,29 @@ class Shader:
         if entry is not None and entry not in names:
             advice = did_you_mean(entry, names) or f"there are {', '.join(names)}"
             raise refusal(self.path, "entry-point", f"there is no entry point `{entry}`", advice)
+
+    @cached_property
+    def reflection(self) -> Reflection:
+        """The entry points, bindings, overrides and struct layouts, whether or not anything uses them."""
+        from gloam.front.program import Request
+        from gloam.shader.reflection.interface import Reflection
+
         with compiling:
-            return self.program.lower(Request(None if entry is None else [entry], constants, freeze, debug))
+            return Reflection(self.program.lower(Request(declarations=True)))
+
+    @property
+    def bindings(self) -> Bindings:
+        """The resources, by name or by `(group, binding)`. A buffer has a numpy `dtype`, and can `pack` values."""
+        return self.reflection.bindings
+
+    def bind_group_layouts(self, *entries: str) -> list[list[dict[str, Any]]]:
+        """By group, the `entries` of wgpu-py's `create_bind_group_layout`: what these entry points, or all, use."""
+        from gloam.shader.reflection.bind_groups import bind_group_layouts
+
+        for entry in entries:
+            self._require_entry(entry)
+        module = self.reflection.module
+        return bind_group_layouts(module, [each for each in module.entry_points if not entries or each.name in entries])
 
     def to_spirv(
         self,

@@ -8,7 +8,7 @@ from gloam.front.wgsl.declarations import in_dependency_order
 from gloam.front.wgsl.lower_expressions import Lowered
 from gloam.front.wgsl.lower_statements import FunctionLowerer
 from gloam.front.wgsl.stage_interface import variables_in
-from gloam.front.wgsl.tree import Declaration, Expression, Function, Valued
+from gloam.front.wgsl.tree import Declaration, Expression, Function, Structure, Valued
 from gloam.front.wgsl.type_specifiers import named_override
 from gloam.ir import module as ir
 
@@ -23,6 +23,8 @@ def lower_module(checker: Checker, roots: list[Declaration], debug: bool) -> ir.
             FunctionLowerer(lowered, function, debug).lower_function(declaration)
             lowered.functions[declaration] = function
             module.functions.append(function)
+        elif isinstance(declaration, Structure):
+            module.structs.append(declaration.type)
         elif isinstance(declaration, Valued) and declaration.keyword == tokens.VAR:
             module.globals.append(_variable(checker, prelude, declaration))
         elif isinstance(declaration, Valued) and declaration.override is not None and declaration.value is None:
