@@ -6,7 +6,6 @@ override-expressions as well, without being written a second time.
 
 import math
 from collections.abc import Mapping
-from itertools import count
 from typing import SupportsFloat
 
 from gloam.core.constants import Constant, filled, is_finite
@@ -39,10 +38,13 @@ def assign_ids(checker: Checker) -> None:
                 f"`{declaration.name}` and `{first.name}` both have `@id({override.constant_id})`",
             )
             error.note("the first of them", checker.place(first))
-    free = (number for number in count() if number not in taken)
+    free = 0
     for _, override in overrides:
+        while free in taken:
+            free += 1
         if override.constant_id < 0:
-            override.constant_id = next(free)
+            override.constant_id = free
+            free += 1
 
 
 def names_for(reporter: Reporter, declarations: list[Valued], constants: Mapping[str, float]) -> dict[str, float]:
