@@ -1,7 +1,30 @@
 """Gloam, a shader compiler."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from gloam.shader.shader import Shader, check, load, parse
 from gloam.source.diagnostic import Diagnostic, ShaderError
 
+if TYPE_CHECKING:
+    from gloam.devices.arrays import DeviceArray as DeviceArray
+    from gloam.devices.arrays import to_device as to_device
+    from gloam.devices.protocol import Sampler as Sampler
+    from gloam.shader.texture_arguments import Texture as Texture
+
 __version__ = "0.1.0"
 __all__ = ["Diagnostic", "Shader", "ShaderError", "check", "load", "parse"]
+
+# These need numpy, so their modules are imported on first use.
+_HOMES = {
+    "DeviceArray": "devices.arrays",
+    "to_device": "devices.arrays",
+    "Sampler": "devices.protocol",
+    "Texture": "shader.texture_arguments",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gloam' has no attribute {name!r}")
+    return getattr(import_module(f"gloam.{_HOMES[name]}"), name)

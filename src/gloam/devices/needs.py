@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from gloam.core.types import F16, F64, HANDLE, I8, I16, I64, IMMEDIATE, U8, U16, U64, Struct, Type
+from gloam.core.constants import Constant
+from gloam.core.types import F16, F64, HANDLE, I8, I16, I64, IMMEDIATE, U8, U16, U64, Struct, Type, Value
 from gloam.devices.protocol import Feature
-from gloam.ir.module import EntryPoint, Global
+from gloam.ir.module import EntryPoint, Global, Module
 from gloam.ir.reach import functions_reached, instructions_in
 
 _SCALAR_FEATURES: dict[Type, Feature] = {
@@ -18,6 +19,26 @@ def resources_of(entries: Sequence[EntryPoint]) -> list[Global]:
     """The variables that the host must bind."""
     used = dict.fromkeys(variable for entry in entries for variable in entry.globals)
     return [variable for variable in used if variable.space.is_buffer or variable.space is HANDLE]
+
+
+def narrowed(module: Module, entry: EntryPoint) -> Module:
+    """The module as if it had this entry point alone."""
+    narrow = Module(module.sources, module.types)
+    narrow.globals, narrow.overrides = entry.globals, module.overrides
+    narrow.derived, narrow.prelude = module.derived, module.prelude
+    narrow.functions, narrow.entry_points = functions_reached([entry.function]), [entry]
+    return narrow
+
+
+def fixed_size(size: Value) -> int:
+    """The size of a workgroup or a subgroup in a frozen module."""
+    assert isinstance(size, Constant)
+    return size.integer
+
+
+def channels_written(fragment: EntryPoint, location: int) -> int:
+    """A mask of the channels of a target for which the entry point has an output."""
+    return sum((1 << max(each.type.count, 1)) - 1 for each in fragment.outputs if each.location == location) & 0xF
 
 
 def features_of(entries: Sequence[EntryPoint]) -> frozenset[Feature]:

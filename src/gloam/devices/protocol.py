@@ -72,7 +72,7 @@ class Limits:
 
 
 class Buffer(ABC):
-    """`size` bytes, a multiple of 4, that start as zeros. It can be bound as uniform or as storage."""
+    """`size` bytes that start as zeros. It can be bound as uniform or as storage."""
 
     def __init__(self, device: Device, size: int) -> None:
         self.device = device
@@ -80,11 +80,11 @@ class Buffer(ABC):
 
     @abstractmethod
     def write(self, data: Bytes) -> None:
-        """Replaces the first bytes with a copy of `data`, whose length is a multiple of 4."""
+        """Replaces the first bytes with a copy of `data`."""
 
     @abstractmethod
     def read(self, into: Bytes) -> None:
-        """Fills `into`, whose length is a multiple of 4, with the first bytes."""
+        """Fills `into` with the first bytes."""
 
 
 @dataclass(frozen=True)

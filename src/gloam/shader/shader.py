@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gloam.front.program import Program
     from gloam.ir.module import Module
     from gloam.shader.reflection.interface import Bindings, Reflection
+    from gloam.shader.running import BindingKey, Kernel
 
 Bounds = Literal["checked", "unchecked"]
 
@@ -38,6 +39,7 @@ class Shader:
         self.path = program.paths[0]
         self.warnings = program.warnings
         self.entry_points = [EntryPoint(name, stage) for name, stage in program.stages.items()]
+        self.kernels: dict[object, Kernel] = {}  # What `run` has built, for its next launch.
 
     def __repr__(self) -> str:
         return f"<Shader {self.path}>"
@@ -109,6 +111,26 @@ class Shader:
         require_choice("bounds", bounds, ("checked", "unchecked"))
         with compiling:
             return write_spirv(self.lower(entry, constants, freeze, debug), target_env, bounds == "checked", debug)
+
+    def run(
+        self,
+        entry: str | None = None,
+        bindings: Mapping[BindingKey, Any] | None = None,
+        workgroups: int | Sequence[int] = 1,
+        constants: Mapping[str, float] | None = None,
+        device: object = None,
+        *,
+        bounds: Bounds = "checked",
+    ) -> dict[str, Any]:
+        """Runs a compute entry point. Results are written into the arrays given, which are also returned by name.
+
+        `bindings` go by name or by (group, binding). `device` is auto, vulkan, wgpu, cpu or a wgpu device; by default,
+        that of any array from `to_device`, or else GLOAM_DEVICE, or else auto.
+        """
+        from gloam.shader.running import run
+
+        require_choice("bounds", bounds, ("checked", "unchecked"))
+        return run(self, entry, bindings or {}, workgroups, constants, device, bounds == "checked")
 
 
 def require_choice(name: str, value: str, choices: Iterable[str]) -> None:

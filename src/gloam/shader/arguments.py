@@ -1,0 +1,42 @@
+"""What the user gives for one binding, once it has been checked: how it reaches a device, and how results come back."""
+
+from typing import Any
+
+from gloam.devices.arrays import DeviceArray
+from gloam.devices.protocol import Device, Resource
+
+
+class Mismatch(Exception):
+    """A value does not suit its binding. `problem` completes a sentence that starts with the binding's name."""
+
+    def __init__(self, problem: str, help: str = "") -> None:
+        self.problem = problem
+        self.help = help
+
+
+class Argument:
+    """`size` counts its bytes on the device. `memory` is the array that the shader may change, if there is one.
+
+    `resident` is the array, if it is one that stays on a device.
+    """
+
+    size = 0
+    memory: Any = None
+    resident: DeviceArray | None = None
+
+    def send(self, device: Device, spare: Resource | None) -> Resource:
+        """`spare` is what the last launch bound here, if that is free to be used again."""
+        raise NotImplementedError
+
+    def fetch(self) -> None:
+        """Brings the results into `memory`."""
+
+
+class Fixed(Argument):
+    """A sampler, or the bytes of an immediate."""
+
+    def __init__(self, resource: Resource) -> None:
+        self.resource = resource
+
+    def send(self, device: Device, spare: Resource | None) -> Resource:
+        return self.resource

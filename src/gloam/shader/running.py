@@ -1,0 +1,239 @@
+"""Launches compute entry points. All that can be refused is refused before anything is sent to a device."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from math import prod
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from gloam.core import textures
+from gloam.core.layout import round_up
+from gloam.core.types import IMMEDIATE, STORAGE, UNIFORM, WORKGROUP
+from gloam.devices.choice import choose_device
+from gloam.devices.needs import features_of, fixed_size, resources_of
+from gloam.devices.protocol import Batch, Device, Dispatch, Pipeline, Resource
+from gloam.front.program import Program, Request
+from gloam.ir.module import COMPUTE, Global, Module
+from gloam.shader.arguments import Argument, Mismatch
+from gloam.shader.buffer_arguments import buffer_argument
+from gloam.shader.languages import refusal
+from gloam.shader.pause import compiling
+from gloam.shader.texture_arguments import TextureArgument, sampler_argument, texture_argument
+from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
+from gloam.source.report import did_you_mean, place_of
+
+if TYPE_CHECKING:
+    from gloam.shader.shader import Shader
+
+BindingKey = str | tuple[int, int]
+Workgroups = tuple[int, int, int]
+
+KERNELS_KEPT = 32  # For each shader: they differ in their entry points or constants.
+BYTES_KEPT = 64 << 20  # A launch that binds more than this does not leave its memory for the next.
+
+
+def run(
+    shader: Shader,
+    entry: str | None,
+    bindings: Mapping[BindingKey, Any],
+    workgroups: int | Sequence[int],
+    constants: Mapping[str, float] | None,
+    device: object,
+    checks_bounds: bool,
+) -> dict[str, Any]:
+    kernel = kernel_of(shader, entry, constants)
+    arguments = kernel.check(bindings)
+    counts = kernel.counts(workgroups)
+    if device is None:
+        device = next((each.resident.device for each in arguments.values() if each.resident), None)
+    chosen = choose_device(device, kernel.features)
+    kernel.check_limits(chosen, arguments, counts)
+    with chosen.lock:
+        kernel.launcher(chosen, checks_bounds).launch(arguments, counts)
+    return {variable.name: each.memory for variable, each in arguments.items() if each.memory is not None}
+
+
+def kernel_of(shader: Shader, entry: str | None, constants: Mapping[str, float] | None) -> Kernel:
+    """Without `entry`, the shader's only compute entry point."""
+    key = entry, repr(sorted((constants or {}).items(), key=repr))
+    kernels = shader.kernels
+    kernel = kernels.pop(key, None)
+    if kernel is None:
+        kernel = Kernel(shader.program, shader.lower(entry or _only_kernel(shader), constants, freeze=True))
+    kernels[key] = kernel
+    for stale in list(kernels)[:-KERNELS_KEPT]:
+        kernels.pop(stale, None)
+    return kernel
+
+
+def _only_kernel(shader: Shader) -> str:
+    names = [entry.name for entry in shader.entry_points if entry.stage == COMPUTE]
+    if len(names) != 1:
+        message = "has several compute entry points" if names else "has no compute entry point"
+        raise refusal(
+            shader.path, "entry-point", f"this shader {message}", names and f"name one of {', '.join(names)}" or ""
+        )
+    return names[0]
+
+
+def _by_key(variables: Iterable[Global]) -> dict[BindingKey, Global]:
+    return {key: each for each in variables for key in (each.name, (each.group, each.binding))}
+
+
+class Kernel:
+    """A compute entry point with its overrides frozen, and its pipeline on each device where it has run."""
+
+    def __init__(self, program: Program, module: Module) -> None:
+        self.program = program
+        self.module = module
+        self.entry = entry = module.entry_points[0]
+        if entry.stage != COMPUTE:
+            self._refuse(
+                "entry-point", f"`{entry.name}` is a {entry.stage} entry point, and only compute ones can be run"
+            )
+        self.resources = resources_of([entry])
+        self.features = features_of([entry])
+        self.workgroup_size = [fixed_size(size) for size in entry.workgroup_size]
+        self._used = _by_key(self.resources)
+        self._declared: dict[BindingKey, Global] | None = None
+        self._launchers: dict[tuple[Device, bool], Launcher] = {}
+
+    def _refuse(self, code: str, message: str, help: str = "", variable: Global | None = None) -> NoReturn:
+        raise ShaderError([self._diagnostic(code, message, help, variable)])
+
+    def _diagnostic(self, code: str, message: str, help: str, variable: Global | None) -> Diagnostic:
+        span = (variable or self.entry.function).span
+        diagnostic = Diagnostic(ERROR, code, message, place_of(self.module.sources, span))
+        return diagnostic.help(help) if help else diagnostic
+
+    def _match(self, bindings: Mapping[BindingKey, Any]) -> dict[Global, Any]:
+        """The value for each resource that the entry point uses."""
+        given = {}
+        for key, value in bindings.items():
+            variable = self._used.get(key)
+            if variable is None:
+                self._require_declared(key)
+            elif variable in given:
+                self._refuse("binding", f"`{variable.name}` is given twice, by name and by number", "", variable)
+            else:
+                given[variable] = value
+        return given
+
+    def _require_declared(self, key: BindingKey) -> None:
+        if self._declared is None:
+            with compiling:
+                variables = self.program.lower(Request([], declarations=True)).globals
+            self._declared = _by_key(each for each in variables if each.binding >= 0 or each.space is IMMEDIATE)
+        if key not in self._declared:
+            names = [name for name in self._declared if isinstance(name, str)]
+            help = did_you_mean(str(key), names) or (f"there are {', '.join(names)}" if names else "")
+            self._refuse("binding", f"the shader has no binding `{key}`", help)
+
+    def check(self, bindings: Mapping[BindingKey, Any]) -> dict[Global, Argument]:
+        given = self._match(bindings)
+        arguments, problems = {}, []
+        for variable in self.resources:
+            try:
+                arguments[variable] = _argument(variable, given.get(variable))
+            except Mismatch as error:
+                problems.append(self._diagnostic("binding", f"`{variable.name}` {error.problem}", error.help, variable))
+        if problems:
+            raise ShaderError(problems)
+        for one, other in combinations(arguments, 2):
+            if _clash(arguments[one], arguments[other]):
+                message = f"`{one.name}` and `{other.name}` are given the same memory, which the shader may write"
+                self._refuse("binding", message, "give each an array of its own", other)
+        return arguments
+
+    def counts(self, workgroups: int | Sequence[int]) -> Workgroups:
+        counts: list[Any] = list(workgroups) if isinstance(workgroups, Iterable) else [workgroups]
+        if not 1 <= len(counts) <= 3 or not all(isinstance(count, Integral) and int(count) >= 0 for count in counts):
+            self._refuse("workgroups", f"`workgroups` needs one to three whole numbers from 0 up, not {workgroups!r}")
+        x, y, z = (*map(int, counts), 1, 1)[:3]
+        return x, y, z
+
+    def check_limits(self, device: Device, arguments: Mapping[Global, Argument], counts: Workgroups) -> None:
+        limits, on = device.limits, f"the {device.name} device takes at most"
+        for axis, count, most in zip("xyz", counts, limits.workgroups, strict=True):
+            if count > most:
+                help = "make each workgroup larger, or spread them over more axes"
+                self._refuse("workgroups", f"too many workgroups: {count} along {axis}, and {on} {most}", help)
+        most_bytes = {UNIFORM: limits.uniform_buffer, STORAGE: limits.storage_buffer, IMMEDIATE: limits.immediates}
+        for variable, argument in arguments.items():
+            if isinstance(argument, TextureArgument):
+                size, is_3d = argument.layout.size, argument.layout.dimension == "3d"
+                sides = (
+                    (limits.texture_side_3d,) * 3 if is_3d else (limits.texture_side,) * 2 + (limits.texture_layers,)
+                )
+                if any(side > most for side, most in zip(size, sides, strict=True)):
+                    self._refuse("limit", f"`{variable.name}` has the size {size}, and {on} {sides}", "", variable)
+            elif variable.space in most_bytes:
+                length, most = max(argument.size, variable.store_type.size), most_bytes[variable.space]
+                if length > most:
+                    self._refuse("limit", f"`{variable.name}` has {length} bytes, and {on} {most}", "", variable)
+
+    def launcher(self, device: Device, checks_bounds: bool) -> Launcher:
+        key = device, checks_bounds
+        if key not in self._launchers:
+            self._check_workgroup(device)
+            with compiling:
+                self._launchers[key] = Launcher(device, device.compute_pipeline(self.module, self.entry, checks_bounds))
+        return self._launchers[key]
+
+    def _check_workgroup(self, device: Device) -> None:
+        limits, size = device.limits, self.workgroup_size
+        memory = sum(round_up(each.store_type.size, 16) for each in self.entry.globals if each.space is WORKGROUP)
+        for what, amount, most in [
+            *zip([f"invocations along {axis}" for axis in "xyz"], size, limits.workgroup_size, strict=False),
+            ("invocations", prod(size), limits.workgroup_invocations),
+            ("bytes of memory", memory, limits.workgroup_memory),
+        ]:
+            if amount > most:
+                self._refuse(
+                    "limit", f"a workgroup has {amount} {what}, and the {device.name} device takes at most {most}"
+                )
+
+
+def _argument(variable: Global, value: object) -> Argument:
+    type = variable.store_type
+    if value is None:
+        place = "" if variable.space is IMMEDIATE else f" at group {variable.group}, binding {variable.binding}"
+        raise Mismatch(f"is not given: the entry point needs `{type}`{place}")
+    if isinstance(type, textures.Texture):
+        return texture_argument(type, value)
+    return sampler_argument(variable, value) if isinstance(type, textures.Sampler) else buffer_argument(variable, value)
+
+
+def _clash(one: Argument, other: Argument) -> bool:
+    """An array of the host is copied in, so it clashes only when two results would come back to it."""
+    if one.resident and one.resident is other.resident:
+        return one.memory is not None or other.memory is not None
+    are_arrays = isinstance(one.memory, np.ndarray) and isinstance(other.memory, np.ndarray)
+    return are_arrays and np.shares_memory(one.memory, other.memory)
+
+
+class Launcher:
+    """A pipeline, with the buffers, textures and commands of its last launch, which the next can often use again."""
+
+    def __init__(self, device: Device, pipeline: Pipeline) -> None:
+        self.device = device
+        self.pipeline = pipeline
+        self.spares: dict[Global, Resource] = {}
+        self.last: tuple[Dispatch, Batch] | None = None
+
+    def launch(self, arguments: Mapping[Global, Argument], counts: Workgroups) -> None:
+        bound = {variable: each.send(self.device, self.spares.get(variable)) for variable, each in arguments.items()}
+        dispatch = Dispatch(self.pipeline, bound, counts)
+        batch = self.last[1] if self.last and self.last[0] == dispatch else self.device.record([dispatch])
+        self.spares, self.last = {}, None
+        if sum(argument.size for argument in arguments.values()) <= BYTES_KEPT:
+            self.spares = {variable: bound[variable] for variable in bound if not arguments[variable].resident}
+            self.last = dispatch, batch
+        batch.submit()
+        for argument in arguments.values():
+            if argument.memory is not None:
+                argument.fetch()
