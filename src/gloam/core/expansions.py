@@ -71,8 +71,8 @@ def _cross(type: Type, a: Term, b: Term) -> Term:
 def _refract(type: Type, incident: Term, normal: Term, ratio: Term) -> Term:
     cosine = _dot(normal, incident)
     k = ratio.meet(1) - ratio * ratio * (ratio.meet(1) - cosine * cosine)
-    bent = incident * ratio - normal * (ratio * cosine + k.apply(ops.MAX, 0).apply(ops.SQRT))
-    return k.apply(ops.GREATER_EQUAL, 0).choose(bent, 0)
+    ratio = k.apply(ops.GREATER_EQUAL, 0).choose(ratio, 0)  # Total reflection gives zero, and must not overflow.
+    return incident * ratio - normal * (ratio * cosine + k.apply(ops.MAX, 0).apply(ops.SQRT))
 
 
 def _product(type: Type, a: Term, b: Term) -> Term:

@@ -12,7 +12,7 @@ from typing import Final
 from mypy_extensions import mypyc_attr
 
 from gloam.core import ops
-from gloam.core.constants import FALSE, TRUE, Constant, composite, integer, is_finite, real, round_real, wrap, zero
+from gloam.core.constants import FALSE, TRUE, Constant, composite, integer, real, round_real, wrap, zero
 from gloam.core.expansions import EXPANSIONS, expand
 from gloam.core.ops import Op
 from gloam.core.terms import Emitter
@@ -68,11 +68,10 @@ class Folder(Emitter):
                 raise FoldError(f"{_spell(op, operands)} has no value") from None
             if type.is_bool:
                 return TRUE if result else FALSE
-            rounded = round_real(type, result)
-            if self.strict and not is_finite(rounded):
+            if self.strict and not abs(result) <= type.largest:
                 fault = "has no value" if math.isnan(result) else f"does not fit in {type.name}"
                 raise FoldError(f"{_spell(op, operands)} {fault}")
-            return real(type, rounded)
+            return real(type, round_real(type, result))
         if op.integer is not None:
             exact = int(op.integer(*numbers))
         else:
@@ -82,7 +81,7 @@ class Folder(Emitter):
         if type.is_bool:
             return TRUE if exact & 1 else FALSE
         wrapped = wrap(type, exact)
-        if self.strict and wrapped != exact and _must_fit(op, type):
+        if self.strict and wrapped != exact and type.is_abstract and op is not ops.NEGATE and op is not ops.ABS:
             raise FoldError(f"{_spell(op, operands)} does not fit in {type.name}")
         return integer(type, wrapped)
 
@@ -93,10 +92,10 @@ class Folder(Emitter):
         if not isinstance(type, Scalar):
             return composite(type, [self.convert(part, type.part(index)) for index, part in enumerate(value.parts)])
         if type.is_float:
-            rounded = round_real(type, value.real if source.is_float else float(value.integer))
-            if self.strict and not is_finite(rounded):
+            number = value.real if source.is_float else float(value.integer)
+            if self.strict and abs(number) > type.largest:
                 raise FoldError(f"{value!r} does not fit in {type.name}")
-            return real(type, rounded)
+            return real(type, round_real(type, number))
         if type.is_bool:
             return TRUE if value.real != 0.0 or value.integer != 0 else FALSE
         if source.is_float:
@@ -122,12 +121,7 @@ class Folder(Emitter):
 def integer_range_as_floats(target: Scalar, source: Scalar) -> tuple[float, float]:
     """The least and the greatest value that an integer type and a float type both hold."""
     spare = max(target.highest.bit_length() - source.significand_bits, 0)
-    largest = math.ldexp(2.0 - math.ldexp(1.0, 1 - source.significand_bits), source.max_exponent)
-    return max(float(target.lowest), -largest), min(float(target.highest >> spare << spare), largest)
-
-
-def _must_fit(op: Op, type: Scalar) -> bool:
-    return op is ops.SHIFT_LEFT or op is ops.DIVIDE or (type.is_abstract and op is not ops.NEGATE and op is not ops.ABS)
+    return max(float(target.lowest), -source.largest), min(float(target.highest >> spare << spare), source.largest)
 
 
 def _spell(op: Op, operands: list[Constant]) -> str:

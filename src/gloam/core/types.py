@@ -90,7 +90,7 @@ POISON: Final = Type("an invalid type", True)  # Of what has already been report
 
 
 class Scalar(Type):
-    """`lowest` and `highest` bound an integer; `significand_bits` and `max_exponent` describe a float."""
+    """`lowest` and `highest` bound an integer; the other numbers describe a float."""
 
     def __init__(self, name: str, kind: str, bits: int, abstract: bool = False) -> None:
         super().__init__(name, True)
@@ -107,6 +107,7 @@ class Scalar(Type):
         self.highest: int = self.lowest + (1 << bits) - 1
         self.significand_bits: int = {16: 11, 32: 24}.get(bits, 53)
         self.max_exponent: int = {16: 15, 32: 127}.get(bits, 1023)
+        self.largest: float = (2.0 - 2.0 ** (1 - self.significand_bits)) * 2.0**self.max_exponent
         self.vectors: list[Type] = [VOID, self]
         self.vectors += [Vector(self, count) for count in (2, 3, 4)]
 

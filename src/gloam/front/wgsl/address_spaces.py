@@ -29,8 +29,7 @@ def check_store_type(
     if fault:
         checker.error(node, "address-space", f"the {space.name} address space cannot hold {type.name}", fault)
         return False
-    if type.has_array or isinstance(type, Struct):
-        _check_layout(checker, node, type, space, rules_for(checker, space))
+    check_layout(checker, node, type, space)
     return True
 
 
@@ -57,10 +56,11 @@ def _fault(type: Type, space: AddressSpace, access: int, may_be_view: bool) -> s
     return "immediate data cannot contain arrays" if space is IMMEDIATE and type.has_array else ""
 
 
-def _check_layout(checker: Checker, node: Node, type: Type, space: AddressSpace, rules: Rules) -> None:
+def check_layout(checker: Checker, node: Node, type: Type, space: AddressSpace) -> None:
     if not isinstance(type, (Array, Struct)) or (type, space) in checker.laid_out:
         return
     checker.laid_out.add((type, space))
+    rules = rules_for(checker, space)
     if isinstance(type, Struct):
         for index in range(type.count):
             _check_member(checker, node, type, index, space, rules)
@@ -72,7 +72,7 @@ def _check_layout(checker: Checker, node: Node, type: Type, space: AddressSpace,
         message = f"the elements of {type.name} are {type.stride} bytes apart, which is not a multiple of {required}"
         error = checker.error(node, "layout", message, "use vec4 elements, or a struct whose member has `@size(16)`")
         error.note("without `uniform_buffer_standard_layout`, uniform arrays are aligned to 16")
-    _check_layout(checker, node, type.element, space, rules)
+    check_layout(checker, node, type.element, space)
 
 
 def _check_member(checker: Checker, user: Node, struct: Struct, index: int, space: AddressSpace, rules: Rules) -> None:
@@ -81,20 +81,14 @@ def _check_member(checker: Checker, user: Node, struct: Struct, index: int, spac
     node = user if declaration is None else declaration.members[index]
     subject = f"`{struct.name}.{member.name}` ({member.type.name}) at offset {member.offset}"
     required = required_alignment(member.type, rules)
-    given = (
-        [] if declaration is None else [each for each in declaration.members[index].attributes if each.text == "align"]
-    )
-    alignment = given[0].arguments[0].value if given and given[0].arguments else None
     before = struct.members[max(index - 1, 0)]
     room = round_up(before.type.size, rules.aggregate_floor)
     fault, label = "", ""
     if member.offset % required:
         fault, label = f"is not aligned to {required}", f"give it `@align({required})`"
-    elif alignment is not None and alignment.integer % member.type.alignment:
-        fault, label = f"has `@align({alignment.integer})`, less than its type's", f"raise it to {required}"
     elif index and isinstance(before.type, Struct) and member.offset - before.offset < room:
         fault, label = f"is within {room} bytes of the struct `{before.name}`", "give it `@align(16)`"
     if fault:
         error = checker.error(node, "layout", f"{subject} {fault}", label)
         error.note(f"`{struct.name}` is used in the {space.name} address space here", checker.place(user))
-    _check_layout(checker, node, member.type, space, rules)
+    check_layout(checker, node, member.type, space)

@@ -6,7 +6,7 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import Constant
 from gloam.core.textures import WITH_COMPONENT, WITH_OFFSET
-from gloam.core.types import scalar_of
+from gloam.core.types import POISON, scalar_of
 from gloam.front.wgsl.builtins import Resolution
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.tree import CONST, Expression
@@ -52,6 +52,14 @@ def _division(checker: Checker, call: Resolution, arguments: list[Expression]) -
 def _shift(checker: Checker, call: Resolution, arguments: list[Expression]) -> None:
     if not call.result.is_abstract:
         _within(checker, arguments[1], "the shift amount", 0, 31)
+    if call.op is ops.SHIFT_LEFT and arguments[1].type is not POISON:
+        type = scalar_of(call.result)
+        for value, amount in _pairs(arguments[0], arguments[1]):
+            if not type.lowest <= value.integer << min(amount.integer, 64) <= type.highest:
+                checker.bad_value(
+                    arguments[1], "constant-evaluation", f"{value!r} << {amount!r} does not fit in {type.name}"
+                )
+                return
 
 
 def _clamp(checker: Checker, call: Resolution, arguments: list[Expression]) -> None:

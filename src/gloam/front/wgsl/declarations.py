@@ -3,6 +3,7 @@
 from gloam.core.textures import is_handle
 from gloam.core.types import FUNCTION, POISON, PRIVATE, VOID, Array, Pointer, StructBuilder, Type
 from gloam.front.wgsl import attributes, stage_interface, tokens, values
+from gloam.front.wgsl.address_spaces import check_layout
 from gloam.front.wgsl.attributes import apply_filters, integer_argument, is_one_of, sort_attributes
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.features import ENABLE_EXTENSIONS, LANGUAGE_EXTENSIONS
@@ -161,6 +162,10 @@ def _size_and_alignment(checker: Checker, member: Typed, found: dict[str, Attrib
             found["align"].arguments[0], "out-of-range", f"an alignment must be a power of two, but this is {alignment}"
         )
         alignment = 0
+    elif 0 < alignment < member.type.alignment:
+        message = f"`{member.name}` ({member.type.name}) must be aligned to at least {member.type.alignment}"
+        checker.error(found["align"], "layout", message, "`@align` can only raise an alignment")
+        alignment = 0
     return max(size, 0), max(alignment, 0)
 
 
@@ -223,6 +228,8 @@ def _check_signature_part(checker: Checker, part: Typed, is_entry: bool, is_para
             label,
         )
         type = POISON
+    elif type.has_array:
+        check_layout(checker, part, type, FUNCTION)
     part.type = type
     if part.attributes:
         found = sort_attributes(checker, part.attributes, attributes.STAGE_VALUE if is_entry else attributes.ELSEWHERE)

@@ -1,6 +1,5 @@
 """Gives expressions their types and stages, and their values where those are known."""
 
-from typing import Final
 
 from gloam.core import ops
 from gloam.core.types import (
@@ -26,6 +25,7 @@ from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import make_concrete
 from gloam.front.wgsl.names import misused, resolve
 from gloam.front.wgsl.overloading import apply_builtin
+from gloam.front.wgsl.swizzles import lanes_of
 from gloam.front.wgsl.tree import (
     CONST,
     OVERRIDE,
@@ -45,9 +45,6 @@ from gloam.front.wgsl.tree import (
 from gloam.source.files import make_span
 from gloam.source.limits import MAX_EXPRESSION_DEPTH
 from gloam.source.report import did_you_mean
-
-SWIZZLES: Final = {letters[lane]: lane for letters in ("xyzw", "rgba") for lane in range(4)}
-_lanes_by_name: Final[dict[str, int]] = {}
 
 
 def check_value(checker: Checker, expression: Expression) -> Type:
@@ -220,7 +217,7 @@ def _check_member(checker: Checker, member: Member) -> None:
     type = base.type
     index = -1
     if isinstance(type, Vector):
-        index = _lanes(member.name, type.count)
+        index = lanes_of(member.name, type.count)
         member.is_swizzle = len(member.name) > 1
     elif isinstance(type, Struct):
         index = type.indices.get(member.name, -1)
@@ -237,19 +234,6 @@ def _check_member(checker: Checker, member: Member) -> None:
     member.stage = base.stage
     if base.value is not None:
         checker.fold(member, ops.SWIZZLE if member.is_swizzle else ops.EXTRACT, [base.value], index)
-
-
-def _lanes(name: str, count: int) -> int:
-    """The packed lanes of a swizzle on a vector of `count`, or -1."""
-    lanes = _lanes_by_name.get(name)
-    if lanes is None:
-        if len(name) > 4 or (name.strip("xyzw") and name.strip("rgba")):
-            return -1
-        lanes = _lanes_by_name[name] = ops.pack_lanes([SWIZZLES[letter] for letter in name])
-    for position in range(len(name)):
-        if ops.lane(lanes, position) >= count:
-            return -1
-    return lanes
 
 
 def _no_member(checker: Checker, member: Member, type: Type) -> None:

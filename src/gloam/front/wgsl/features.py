@@ -20,6 +20,7 @@ LANGUAGE_EXTENSIONS: Final[tuple[str, ...]] = (
     "readonly_and_readwrite_storage_textures",
     "subgroup_id",
     "subgroup_uniformity",
+    "swizzle_assignment",  # Browsers have it ahead of the specification.
     "texture_and_sampler_let",
     "texture_formats_tier1",
     "uniform_buffer_standard_layout",

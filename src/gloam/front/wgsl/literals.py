@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from gloam.core.constants import Constant, integer, is_finite, real, round_real
+from gloam.core.constants import Constant, integer, real, round_real
 from gloam.core.types import ABSTRACT_FLOAT, ABSTRACT_INT, F16, F32, I32, U32, Scalar
 
 SUFFIXES: Final = {"i": I32, "u": U32, "f": F32, "h": F16}
@@ -38,13 +38,12 @@ def read_number(data: bytes, start: int) -> Number:
         whole = int(digits, 0) if len(digits) < MAX_DIGITS or digits[1] in "xX" else type.highest + 1
         return Number(match.end(), integer(type, whole)) if whole <= type.highest else too_large
     try:
-        value = round_real(
-            type, float.fromhex(parts["hex"] + parts["power"]) if parts["hex"] else float(parts["decimal"])
-        )
+        exact = float.fromhex(parts["hex"] + parts["power"]) if parts["hex"] else float(parts["decimal"])
     except OverflowError:
         return too_large
-    if not is_finite(value):
+    if exact > type.largest:
         return too_large
+    value = round_real(type, exact)
     inexact = parts["hex"] and not _is_exact(type, value, parts["hex"][2:], parts["power"][1:])
     return Number(match.end(), real(type, value), f"is not exactly an {type.name}" if inexact else "")
 

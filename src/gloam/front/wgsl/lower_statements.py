@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Final
 
 from gloam.core import ops
-from gloam.core.constants import Constant, zero
+from gloam.core.constants import Constant, u32, zero
 from gloam.core.textures import is_handle
 from gloam.core.types import BOOL, VOID, Pointer, Value
 from gloam.front.wgsl import tokens, tree
@@ -83,17 +83,25 @@ class FunctionLowerer(ExpressionLowerer):
     def _assignment(self, assignment: tree.Assignment) -> None:
         builder = self.builder
         target = assignment.target
-        place = self.place(target)
+        swizzle = target if isinstance(target, tree.Member) and target.is_swizzle else None
+        place = self.place(target if swizzle is None else swizzle.base)
         assert assignment.value is not None
         if assignment.op is None:
             value = self.value(assignment.value)
         else:
             builder.span = target.span
-            operands = [builder.read(place), self.value(assignment.value)]
+            old = builder.read(place)
+            if swizzle is not None:
+                old = builder.emit(ops.SWIZZLE, target.type, [old], swizzle.index)
+            operands = [old, self.value(assignment.value)]
             builder.span = assignment.span
             value = builder.emit(assignment.op, target.type, operands)
         builder.span = target.span
-        builder.write(place, value)
+        if swizzle is None:
+            builder.write(place, value)
+            return
+        for position in range(target.type.count):
+            builder.write(place.at(u32(ops.lane(swizzle.index, position))), builder.extract(value, position))
 
     def _jump(self, jump: tree.Jump) -> None:
         builder = self.builder

@@ -31,7 +31,6 @@ HINTS: Final = {
     "#": "WGSL has no preprocessor; run yours before Gloam",
     '"': "WGSL has no strings",
     "++": "`++` is a statement of its own, written after the variable",
-    "--": "`--` is a statement of its own, written after the variable",
 }
 
 
@@ -222,6 +221,8 @@ class ExpressionParser(Lexer):
         self.nesting += 1
         if self.nesting > MAX_EXPRESSION_DEPTH:
             self.reporter.stop(self.here(), "limit", f"expressions may nest at most {MAX_EXPRESSION_DEPTH} deep")
+        if self.kind == tokens.DECREMENT:  # Here it can only be two signs.
+            self.kind, self.end = tokens.MINUS, self.start + 1
         kind = self.kind
         result: Expression
         if (

@@ -12,14 +12,17 @@ from gloam.front.wgsl.pipeline import assign_ids, check_with_values, names_for, 
 from gloam.front.wgsl.tree import Declaration, Function
 from gloam.front.wgsl.uniformity import check_uniformity
 from gloam.ir.module import Module
-from gloam.source.files import SourceMap
+from gloam.source.files import SourceMap, make_span
 from gloam.source.report import Reporter
 
 
 def analyse(text: str | bytes, path: str, features: frozenset[str] | None) -> Program:
     """Raises ShaderError with every error that it finds."""
     sources = SourceMap()
-    sources.add(path, text)
+    file = sources.add(path, text)
+    if isinstance(text, str) and text.startswith("\ufeff"):  # In a file's bytes it only marks the encoding.
+        message = "the text starts with a byte order mark, which browsers refuse; decode the file as `utf-8-sig`"
+        Reporter(sources).stop(make_span(file.base, file.base), "syntax", message)
     checker = _start(sources, ALL_FEATURES if features is None else known_features(features))
     order = in_dependency_order(checker, checker.unit.declarations)
     for declaration in order:

@@ -1,5 +1,6 @@
 """The inputs, outputs, sizes and resources of entry points."""
 
+import math
 from typing import Final
 
 from gloam.core.textures import STORED, Texture
@@ -263,7 +264,9 @@ def check_sizes(checker: Checker, function: Function, found: dict[str, Attribute
         if name in found and function.stage != COMPUTE:
             checker.error(found[name], "attribute", f"`@{name}` is only for compute shaders", "add `@compute`")
     if "workgroup_size" in found:
-        function.workgroup_size = _sizes(checker, found["workgroup_size"])
+        function.workgroup_size = sizes = _sizes(checker, found["workgroup_size"])
+        if math.prod([size.value.integer for size in sizes if size.value is not None]) > U32.highest:
+            checker.error(found["workgroup_size"], "out-of-range", "the number of invocations does not fit in u32")
     elif function.stage == COMPUTE and len(found) == len({each.text for each in function.attributes}):
         checker.error(
             function, "attribute", "a compute shader needs `@workgroup_size`", "for example, `@workgroup_size(64)`"

@@ -12,6 +12,7 @@ from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import coerce, make_concrete
 from gloam.front.wgsl.expressions import check_expression, check_value
 from gloam.front.wgsl.overloading import apply_builtin
+from gloam.front.wgsl.swizzles import as_swizzle_view
 from gloam.front.wgsl.tree import (
     BREAKS,
     CONST,
@@ -96,6 +97,8 @@ def _check_condition(checker: Checker, condition: Expression) -> None:
 def _check_assignment(checker: Checker, assignment: Assignment) -> None:
     target = assignment.target
     check_expression(checker, target)
+    if not target.is_reference and target.type is not POISON:
+        assignment.target = target = as_swizzle_view(checker, target)
     value = assignment.value
     if value is not None:
         check_value(checker, value)
@@ -144,8 +147,6 @@ def _why_not_assignable(checker: Checker, target: Expression) -> str:
         )
     if isinstance(target.type, Pointer):
         return f"to write through the pointer, assign to `*{checker.text(target)[1:]}"
-    if isinstance(target, Member) and target.is_swizzle and target.base.is_reference:
-        return "assign to one component at a time, or to the whole vector"
     base = target
     while isinstance(base, Member):
         base = base.base

@@ -14,10 +14,11 @@ from gloam.core.types import (
     AddressSpace,
     Pointer,
     Scalar,
+    Shaped,
     Type,
 )
 from gloam.front.wgsl import attributes, tokens
-from gloam.front.wgsl.address_spaces import check_store_type
+from gloam.front.wgsl.address_spaces import check_layout, check_store_type
 from gloam.front.wgsl.attributes import integer_argument, sort_attributes
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import coerce, make_concrete
@@ -41,32 +42,35 @@ from gloam.front.wgsl.type_specifiers import resolve_type, space_and_access
 def check_local(checker: Checker, declaration: Valued) -> None:
     if declaration.keyword == tokens.CONST:
         check_const(checker, declaration)
-        return
-    type = _check_initializer(checker, declaration)
+    elif declaration.keyword == tokens.LET:
+        _check_let(checker, declaration)
+    else:
+        _check_local_variable(checker, declaration)
+
+
+def _check_let(checker: Checker, declaration: Valued) -> None:
+    declaration.type = type = _check_initializer(checker, declaration)
     initializer = declaration.initializer
-    if declaration.keyword == tokens.VAR:
-        space = FUNCTION if declaration.template is None else _space(checker, declaration)
-        if space is not FUNCTION and space is not None:
-            checker.error(declaration, "address-space", f"a `var<{space.name}>` must be declared at module scope")
-        elif (
-            type is not POISON
-            and space is not None
-            and (
-                type.depth <= 1
-                and type.is_constructible
-                and not type.has_array
-                or check_store_type(checker, declaration, type, FUNCTION, declaration.access)
-            )
-        ):
-            declaration.type = type
-    elif not isinstance(type, Pointer):
-        if is_handle(type):
-            checker.require("texture_and_sampler_let", declaration, f"a `let` of {type.name}")
-        declaration.type = type
-    elif initializer is not None and initializer.type is type:
-        declaration.type = type
+    assert initializer is not None
+    if isinstance(type, Pointer):
+        declaration.type = initializer.type
         declaration.root = initializer.root
         declaration.is_partial = not is_whole(initializer)
+    elif is_handle(type):
+        checker.require("texture_and_sampler_let", declaration, f"a `let` of {type.name}")
+    elif type.has_array:
+        check_layout(checker, declaration, type, FUNCTION)
+
+
+def _check_local_variable(checker: Checker, variable: Valued) -> None:
+    type = _check_initializer(checker, variable)
+    space = FUNCTION if variable.template is None else _space(checker, variable)
+    if space is None or type is POISON:
+        return
+    if space is not FUNCTION:
+        checker.error(variable, "address-space", f"a `var<{space.name}>` must be declared at module scope")
+    elif isinstance(type, (Scalar, Shaped)) or check_store_type(checker, variable, type, space, variable.access):
+        variable.type = type
 
 
 def _check_initializer(checker: Checker, declaration: Valued) -> Type:
@@ -124,6 +128,7 @@ def check_const(checker: Checker, declaration: Valued) -> None:
     ):
         declaration.type = type
         declaration.value = initializer.value
+        check_layout(checker, declaration, type, FUNCTION)
 
 
 def check_override(checker: Checker, declaration: Valued) -> None:
