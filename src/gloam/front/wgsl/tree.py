@@ -344,6 +344,8 @@ class Unit:
 
 def is_whole(view: Expression) -> bool:
     """Whether a pointer or a reference covers all of its root."""
+    if isinstance(view, Member) and view.is_swizzle and view.type is view.base.type:
+        view = view.base
     while isinstance(view, Unary):
         view = view.operand
     declaration = view.declaration if isinstance(view, Name) else None

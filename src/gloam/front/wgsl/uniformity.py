@@ -357,8 +357,6 @@ class Analysis:
                 required = 0 if builtin.op is ops.UNIFORM_LOAD else 1 if builtin.op in UNIFORM_DISTANCE else -1
             if varies(call, builtin, self.scope):
                 into.sources.append(Node(call, [], True))
-            elif builtin.collective and self.scope == SUBGROUP:
-                into = Node(None, [])  # The whole subgroup gets one result, whatever each invocation passes.
         for index in range(len(call.arguments)):
             argument = call.arguments[index]
             if index == required:

@@ -34,8 +34,8 @@ def is_uniform_input(varying: Varying, stage: str, scope: int) -> bool:
     if name == "subgroup_id":
         return scope == SUBGROUP
     if name == "subgroup_size":
-        return stage == COMPUTE or scope == SUBGROUP
-    return name in ("workgroup_id", "workgroup_index", "num_workgroups", "num_subgroups")
+        return stage == COMPUTE
+    return name in ("workgroup_id", "num_workgroups", "num_subgroups")
 
 
 def varies(call: tree.Call, builtin: Builtin, scope: int) -> bool:
