@@ -228,6 +228,7 @@ TEXTURE_SAMPLE_CLAMPED: Final = Op("texture_sample_clamped", GIVEN, OBSERVES)  #
 TEXTURE_GATHER: Final = Op("texture_gather", GIVEN, OBSERVES)
 TEXTURE_LOAD: Final = Op("texture_load", GIVEN, OBSERVES)
 TEXTURE_STORE: Final = Op("texture_store", GIVEN, ACTS)
+TEXEL_POINTER: Final = Op("texel_pointer", GIVEN, OBSERVES)  # To the atomic at coords that are in bounds.
 TEXTURE_SIZE: Final = Op("texture_size", GIVEN)  # These four give u32s.
 TEXTURE_LAYERS: Final = Op("texture_layers", GIVEN)
 TEXTURE_LEVELS: Final = Op("texture_levels", GIVEN)

@@ -83,6 +83,7 @@ WITH_SAMPLE: Final = 256
 WITH_OFFSET: Final = 512  # A constant.
 WITH_COMPONENT: Final = 1024  # A constant.
 WITH_TEXEL: Final = 2048
+OR_ZERO: Final = 4096  # No operand: a load out of bounds gives zero, as in Direct3D, rather than some texel.
 
 
 class TextureOperands:

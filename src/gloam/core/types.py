@@ -40,6 +40,7 @@ IMMEDIATE: Final = AddressSpace(5, "immediate", READ, True)  # Push constants.
 HANDLE: Final = AddressSpace(6, "handle", READ)
 INPUT: Final = AddressSpace(7, "input", READ)  # These two appear only after legalising.
 OUTPUT: Final = AddressSpace(8, "output", READ_WRITE)
+TEXEL: Final = AddressSpace(9, "texel", READ_WRITE)  # Within a storage texture, and only for atomics.
 
 
 class Type:

@@ -98,7 +98,7 @@ class Call(Instruction):
 
 
 class Varying:
-    """An input or an output of a stage: a built-in value by its WGSL name, or else a location.
+    """An input or an output of a stage: a built-in value by its WGSL name (or point_size), or else a location.
 
     An input is the entry function's parameter number `parameter`, and an output is its result; or, unless `member` is
     -1, that member of it.
@@ -130,7 +130,8 @@ class Global(Value):
     """A variable of the module. As a value it is a pointer to `store_type`, or the handle itself.
 
     A private variable starts as `initializer`, which is a constant, an override or a value of the prelude, or else as
-    zero, as workgroup memory does. A resource has a `group` and a `binding`.
+    zero, as workgroup memory does. A resource has a `group` and a `binding`. A texture that has a `sampler` is used
+    with no other, and a target that combines the two binds them in the texture's place.
     """
 
     def __init__(
@@ -143,6 +144,7 @@ class Global(Value):
         self.span = span
         self.group = -1
         self.binding = -1
+        self.sampler: Global | None = None
         self.initializer: Value | None = None
         self.varying: Varying | None = None  # In the input and output spaces.
 

@@ -86,8 +86,9 @@ def below(index: Term, count: Term) -> Term:
     return index.convert(U32).apply(ops.MIN, count - 1)
 
 
-def keep_texel_in_bounds(builder: Builder, operands: list[Value], roles: int) -> None:
-    """Clamps the operands of a TEXTURE_LOAD."""
+def load_texel(builder: Builder, type: Type, operands: list[Value], roles: int) -> Value:
+    """A TEXTURE_LOAD with its operands clamped."""
+    given = list(operands)
     found = TextureOperands(operands, roles)
     queries = [
         (textures.WITH_LEVEL, ops.TEXTURE_LEVELS),
@@ -103,3 +104,14 @@ def keep_texel_in_bounds(builder: Builder, operands: list[Value], roles: int) ->
         ops.TEXTURE_SIZE, vector(U32, found.type.dimensions), [operands[0], *level], roles & textures.WITH_LEVEL
     )
     operands[1] = below(builder.term(operands[1]), builder.term(size)).value
+    texel = builder.term(builder.emit(ops.TEXTURE_LOAD, type, operands, roles & ~textures.OR_ZERO))
+    for wanted, used in zip(given, operands, strict=True):
+        if roles & textures.OR_ZERO and wanted is not used:
+            texel = (
+                builder.term(wanted)
+                .convert(U32)
+                .apply(ops.EQUAL, builder.term(used))
+                .apply(ops.ALL_OF)
+                .choose(texel, 0)
+            )
+    return texel.value

@@ -34,7 +34,7 @@ from gloam.ir.builder import clamped_index
 from gloam.ir.flow import FlowBuilder
 from gloam.ir.module import WRITTEN_AS_FOR, Function, Global, Module
 from gloam.passes.addresses import UNIFORM_WORDS, Address, flat_address, read_flat, step, write_flat
-from gloam.passes.guards import GUARDS, below, keep_texel_in_bounds
+from gloam.passes.guards import GUARDS, below, load_texel
 from gloam.passes.target import Target, obeys
 from gloam.source.files import NOWHERE
 from gloam.source.limits import MAX_INSTRUCTIONS
@@ -76,6 +76,10 @@ class Output:
             known = new
         else:
             known = address_of(new) if words is None else flat_address(old.type, old.store_type, new, u32(0), None)
+        if old.sampler is not None:
+            sampler = self.variable(old.sampler)
+            assert isinstance(sampler, Global)
+            new.sampler = sampler
         self.globals[old] = known
         return known
 
@@ -134,8 +138,8 @@ class Lowering(Emitter):
         if op is ops.INDEX:
             return self._index(first, operands[1])
         if op is ops.TEXTURE_LOAD and self.target.checks_bounds:
-            keep_texel_in_bounds(builder, operands, immediate)
-        elif op is ops.TEXTURE_SAMPLE and immediate & textures.WITH_BIAS:
+            return load_texel(builder, type, operands, immediate)
+        if op is ops.TEXTURE_SAMPLE and immediate & textures.WITH_BIAS:
             position = TextureOperands(operands, immediate).position(textures.WITH_BIAS)
             operands[position] = builder.term(operands[position]).apply(ops.CLAMP, -16.0, 15.99).value
         elif op is ops.TEXTURE_STORE:

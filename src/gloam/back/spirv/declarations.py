@@ -185,6 +185,10 @@ class Declarations:
         traits = [int(type.kind == DEPTH), int(type.is_arrayed), int(type.is_multisampled), 2 if is_stored else 1]
         return self.unique(op.TypeImage, 0, [self.type(type.element), dimension, *traits, format])
 
+    def combined(self, texture: Type) -> int:
+        """The type of a texture together with a sampler."""
+        return self.unique(op.TypeSampledImage, 0, [self.type(texture)])
+
     def stored(self, type: Type, space: AddressSpace) -> int:
         """The id of a type as an address space holds it."""
         if type.scalar.size == 2 and space in spellings.SIXTEEN_BIT_CAPABILITIES:
@@ -231,6 +235,8 @@ class Declarations:
             )
             target = self._laid_out_struct(block, space)
             self.decorate(target, Decoration.Block)
+        elif variable.sampler is not None:
+            target = self.combined(type)
         else:
             target = self.stored(self.module.types.array(type, 1) if is_wrapped(variable) else type, space)
         operands = [spellings.STORAGE_CLASSES[space]]

@@ -33,10 +33,10 @@ def _optional(writer: InstructionWriter, found: TextureOperands) -> list[int]:
 
 
 def _image_and_coords(writer: InstructionWriter, found: TextureOperands) -> list[int]:
-    image = writer.handle(found.operands[0])
     if found.has(textures.WITH_SAMPLER):
-        combined = writer.declarations.unique(op.TypeSampledImage, 0, [writer.declarations.type(found.type)])
-        image = writer.typed(op.SampledImage, combined, [image, writer.handle(found.get(textures.WITH_SAMPLER))])
+        image = writer.sampled_image(found.operands[0], found.get(textures.WITH_SAMPLER))
+    else:
+        image = writer.handle(found.operands[0])
     coords = found.get(textures.WITH_COORDS)
     if not found.has(textures.WITH_LAYER):
         return [image, writer.id(coords)]
@@ -104,6 +104,9 @@ WRITERS: Final[dict[ops.Op, Callable[[InstructionWriter, Type, TextureOperands],
     ops.TEXTURE_GATHER: _gather,
     ops.TEXTURE_LOAD: _load,
     ops.TEXTURE_STORE: _store,
+    ops.TEXEL_POINTER: lambda writer, type, found: writer.result(
+        op.ImageTexelPointer, type, writer.all_ids(found.operands) + [writer.word(0)]
+    ),
     ops.TEXTURE_SIZE: _size,
     ops.TEXTURE_LAYERS: lambda writer, type, found: writer.result(
         op.CompositeExtract, type, [_extent(writer, found), 2]

@@ -99,7 +99,15 @@ class InstructionWriter:
 
     def handle(self, value: Value) -> int:
         assert isinstance(value, Global) and value.space is HANDLE
-        return self.direct(op.Load, value.type, [value])
+        if value.sampler is None:
+            return self.direct(op.Load, value.type, [value])
+        return self.result(op.Image, value.type, [self.sampled_image(value, value.sampler)])
+
+    def sampled_image(self, texture: Value, sampler: Value) -> int:
+        type = self.declarations.combined(texture.type)
+        if isinstance(texture, Global) and texture.sampler is not None:
+            return self.typed(op.Load, type, [self.id(texture)])
+        return self.typed(op.SampledImage, type, [self.handle(texture), self.handle(sampler)])
 
     def compute(self, instruction: Instruction) -> int:
         """Writes an instruction, and gives the id of its result, if any."""

@@ -204,6 +204,7 @@ STORAGE_CLASSES: Final = {
     types.HANDLE: StorageClass.UniformConstant,
     types.INPUT: StorageClass.Input,
     types.OUTPUT: StorageClass.Output,
+    types.TEXEL: StorageClass.Image,
 }
 SCALAR_CAPABILITIES: Final[dict[Type, int]] = {
     types.I8: Capability.Int8,
@@ -228,6 +229,7 @@ BUILTINS: Final = {
     "instance_index": (BuiltIn.InstanceIndex, Capability.Shader),
     "clip_distances": (BuiltIn.ClipDistance, Capability.ClipDistance),
     "position": (BuiltIn.Position, Capability.Shader),
+    "point_size": (BuiltIn.PointSize, Capability.Shader),
     "front_facing": (BuiltIn.FrontFacing, Capability.Shader),
     "frag_depth": (BuiltIn.FragDepth, Capability.Shader),
     "primitive_index": (BuiltIn.PrimitiveId, Capability.Geometry),

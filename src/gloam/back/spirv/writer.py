@@ -100,7 +100,8 @@ class ModuleWriter:
         for variable in entry.globals:
             self._decorate_varying(entry, id, variable)
         used = dict.fromkeys(entry.globals + (globals_reached(entry.function) if self.version >= 4 else []))
-        interface = [self.declarations.variable(variable) for variable in used]
+        combined = {variable.sampler for variable in used}
+        interface = [self.declarations.variable(variable) for variable in used if variable not in combined]
         put(self.entry_points, op.EntryPoint, [MODELS[entry.stage], id] + string(entry.name) + interface)
         if entry.stage == FRAGMENT:
             put(self.modes, op.ExecutionMode, [id, ExecutionMode.OriginUpperLeft])
