@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from collections.abc import Callable
 
 from gloam.back.spirv.writer import ENVIRONMENTS, vulkan_target
@@ -73,6 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
         ):
             raise UsageError(f"{written} is an input, and would be overwritten")
     write_output(output, TARGETS[target](shader, arguments))
+    if shader.effect is not None:
+        print("built for a {}x{} buffer (set with --size)".format(*shader.effect.size), file=sys.stderr)
     if arguments.depfile:
         rule = f"{_escaped(output)}: {' '.join(map(_escaped, shader.program.paths))}\n"
         write_output(arguments.depfile, os.fsencode(rule))

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import argparse
+import re
 from typing import Any
 
 from gloam.cli.streams import UsageError, print_diagnostics, read_input
@@ -11,6 +12,34 @@ from gloam.shader.shader import Shader, parse
 def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", choices=list(READERS), help="the source language, if the suffix does not tell")
     parser.add_argument("--features", type=_features, metavar="A,B", help="the only WGSL extensions to allow")
+    add_effect_options(parser)
+    parser.add_argument("--size", type=_size, metavar="WxH", help="of an effect's buffer; 1920x1080 by default")
+    parser.add_argument(
+        "--performance-mode", action="store_true", help="make an effect's settings specialisation constants"
+    )
+
+
+def add_effect_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-I", dest="include", action="append", default=[], metavar="DIR", help="a folder to search for FX includes"
+    )
+    parser.add_argument(
+        "-D", dest="defines", type=_definition, action="append", default=[], metavar="NAME=VALUE", help="an FX macro"
+    )
+
+
+def _definition(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not name.partition("(")[0].isidentifier():
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME or NAME=VALUE")
+    return name, value
+
+
+def _size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([1-9][0-9]{0,5})[xX]([1-9][0-9]{0,5})", text)
+    if found is None:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1280x720")
+    return int(found[1]), int(found[2])
 
 
 def _features(text: str) -> frozenset[str]:
@@ -29,7 +58,13 @@ def source_keywords(arguments: argparse.Namespace, path: str) -> dict[str, Any]:
         raise UsageError(
             f"cannot tell the language of {path}: give --language, or a name that ends in {' or '.join(SUFFIXES)}"
         )
-    return {"language": language, "path": "<stdin>" if path == "-" else path, "features": arguments.features}
+    options = {name: getattr(arguments, name) for name in ("features", "include", "size", "performance_mode")}
+    return {
+        "language": language,
+        "path": "<stdin>" if path == "-" else path,
+        "defines": dict(arguments.defines),
+        **options,
+    }
 
 
 def load_shader(arguments: argparse.Namespace, path: str) -> Shader:

@@ -1,7 +1,7 @@
 """The source languages, and how each is read."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
@@ -13,8 +13,21 @@ if TYPE_CHECKING:
 class Options:
     """What a caller can say about how to read source. Each language takes what concerns it."""
 
-    def __init__(self, features: Iterable[str] | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        features: Iterable[str] | None = None,
+        include: Iterable[str | os.PathLike[str]] = (),
+        defines: Mapping[str, object] | None = None,
+        size: tuple[int, int] | None = None,
+        performance_mode: bool = False,
+    ) -> None:
         self.features = None if features is None else frozenset(features)
+        self.include = [os.fspath(each) for each in ([include] if isinstance(include, (str, os.PathLike)) else include)]
+        self.defines = dict(defines or {})
+        if size is not None:
+            self.defines["BUFFER_WIDTH"], self.defines["BUFFER_HEIGHT"] = size
+        self.performance_mode = performance_mode
 
 
 def _read_wgsl(text: str | bytes, path: str, options: Options) -> "Program":
@@ -23,8 +36,14 @@ def _read_wgsl(text: str | bytes, path: str, options: Options) -> "Program":
     return analyse(text, path, options.features)
 
 
-READERS: dict[str, Callable[[str | bytes, str, Options], "Program"]] = {"wgsl": _read_wgsl}
-SUFFIXES = {".wgsl": "wgsl"}
+def _read_fx(text: str | bytes, path: str, options: Options) -> "Program":
+    from gloam.front.fx.program import analyse
+
+    return analyse(text, path, options.include, options.defines, options.performance_mode)
+
+
+READERS: dict[str, Callable[[str | bytes, str, Options], "Program"]] = {"wgsl": _read_wgsl, "fx": _read_fx}
+SUFFIXES = {".wgsl": "wgsl", ".fx": "fx"}
 
 
 def language_of(path: str) -> str | None:

@@ -12,6 +12,7 @@ from gloam.shader.pause import compiling
 from gloam.source.diagnostic import Diagnostic, ShaderError
 
 if TYPE_CHECKING:
+    from gloam.front.fx.effect import Effect, Sampler, Technique, Texture, Uniform
     from gloam.front.program import Program
     from gloam.ir.module import Module
     from gloam.shader.reflection.interface import Bindings, Reflection
@@ -91,6 +92,28 @@ class Shader:
         module = self.reflection.module
         return bind_group_layouts(module, [each for each in module.entry_points if not entries or each.name in entries])
 
+    @property
+    def effect(self) -> Effect | None:
+        """All that a ReShade effect declares, or None for another language."""
+        return getattr(self.program, "effect", None)
+
+    @property
+    def uniforms(self) -> list[Uniform]:
+        return [] if self.effect is None else self.effect.uniforms
+
+    @property
+    def textures(self) -> list[Texture]:
+        return [] if self.effect is None else self.effect.textures
+
+    @property
+    def samplers(self) -> list[Sampler]:
+        return [] if self.effect is None else self.effect.samplers
+
+    @property
+    def techniques(self) -> list[Technique]:
+        """Each has its `passes`."""
+        return [] if self.effect is None else self.effect.techniques
+
     def to_spirv(
         self,
         entry: str | None = None,
@@ -138,26 +161,26 @@ def require_choice(name: str, value: str, choices: Iterable[str]) -> None:
         raise ValueError(f"{name} cannot be {value!r}: choose from {', '.join(choices)}")
 
 
-def parse(
-    text: str | bytes, language: str | None = None, path: str = "<input>", *, features: Iterable[str] | None = None
-) -> Shader:
-    """Raises ShaderError if the source has errors. `features` narrows WGSL's extensions to those named."""
+def parse(text: str | bytes, language: str | None = None, path: str = "<input>", **options: Any) -> Shader:
+    """Raises ShaderError if the source has errors.
+
+    For WGSL, `features` narrows the extensions to those named. For FX, `include` lists folders to search, `defines`
+    gives macros their values, `size` is the buffer's (width, height), and `performance_mode` makes settings constants.
+    """
     with compiling:
-        return Shader(READERS[choose_language(language, path)](text, path, Options(features)))
+        return Shader(READERS[choose_language(language, path)](text, path, Options(**options)))
 
 
-def load(path: str | os.PathLike[str], language: str | None = None, *, features: Iterable[str] | None = None) -> Shader:
+def load(path: str | os.PathLike[str], language: str | None = None, **options: Any) -> Shader:
     """As `parse`, for a file."""
     with open(path, "rb") as file:
-        return parse(file.read(), language, os.fspath(path), features=features)
+        return parse(file.read(), language, os.fspath(path), **options)
 
 
-def check(
-    text: str | bytes, language: str | None = None, path: str = "<input>", *, features: Iterable[str] | None = None
-) -> list[Diagnostic]:
+def check(text: str | bytes, language: str | None = None, path: str = "<input>", **options: Any) -> list[Diagnostic]:
     """Every error and warning, in the order of the source."""
     with compiling:
         try:
-            return READERS[choose_language(language, path)](text, path, Options(features)).warnings
+            return READERS[choose_language(language, path)](text, path, Options(**options)).warnings
         except ShaderError as error:
             return error.diagnostics

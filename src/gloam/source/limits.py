@@ -18,3 +18,11 @@ MAX_CASES: Final = 16383
 MAX_PARAMETERS: Final = 255
 MAX_INSTRUCTIONS: Final = 2_000_000  # In one module, once functions are specialised and copies are spelled out.
 MAX_CONSTRUCTED: Final = 65000  # Arguments of a constructor, which must fit in one SPIR-V instruction.
+
+# ReShade FX.
+MAX_FX_STATEMENT_DEPTH: Final = 500  # Each `else if` is one level.
+MAX_FX_COMPONENTS: Final = 1 << 20  # Scalars in one value.
+MAX_FX_SPECIALISATIONS: Final = 50_000  # Copies of functions for different samplers, in one module.
+MAX_MACRO_TOKENS: Final = 2_000_000
+MAX_MACRO_DEPTH: Final = 200
+MAX_INCLUDES: Final = 10_000

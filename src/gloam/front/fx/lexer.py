@@ -1,0 +1,269 @@
+"""Bytes to tokens, one at a time. The loops here see every byte of an effect, so they work on native integers."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from gloam.front.fx.origins import Origins
+from gloam.front.fx.tokens import END_OF_FILE, END_OF_LINE, NUMBER, PUNCTUATION, STRAY, STRING, Symbol, word
+from gloam.source.files import LENGTH_BITS, LENGTH_MASK, SourceFile
+
+LINE_FEED: Final = 10
+RETURN: Final = 13
+SPACE: Final = 32
+QUOTE: Final = 34
+POUND: Final = 35
+STAR: Final = 42
+PLUS: Final = 43
+MINUS: Final = 45
+POINT: Final = 46
+SLASH: Final = 47
+EQUALS: Final = 61
+BACKSLASH: Final = 92
+LOWER_CASE: Final = 32
+LETTER_E: Final = 101
+LETTER_X: Final = 120
+
+DIGIT: Final = 1
+LETTER: Final = 2
+CLASSES: Final = bytes([DIGIT if 48 <= c <= 57 else LETTER * (c < 128 and chr(c).isidentifier()) for c in range(256)])
+# The bytes that matter in text that is being skipped.
+NOTABLE: Final = bytes([c in b'\0\n"/\\' for c in range(256)])
+# Punctuation by its first byte: alone, doubled, and before `=`.
+SINGLE: Final = [PUNCTUATION.get(chr(c)) for c in range(256)]
+DOUBLED: Final = [PUNCTUATION.get(chr(c) * 2) for c in range(256)]
+WITH_EQUALS: Final = [PUNCTUATION.get(chr(c) + "=") for c in range(256)]
+
+
+class Entry:
+    """A link in a chain of the table of symbols."""
+
+    def __init__(self, spelling: bytes, hash: i64, symbol: Symbol, next: Entry | None) -> None:
+        self.spelling = spelling
+        self.hash = hash
+        self.symbol = symbol
+        self.next = next
+
+
+def terminated(data: bytes) -> bytes:
+    """Text as the lexer needs it: the end stops every loop, even one that looks a little ahead."""
+    return data + b"\0\0\0"
+
+
+class Lexer:
+    """`scan` leaves the token in `symbol`, `span` and `is_spaced`. A line ends only `in_directive`."""
+
+    def __init__(self, origins: Origins, file: SourceFile) -> None:
+        self.origins = origins
+        self.file = file
+        self.text = terminated(file.data)
+        self.base: i64 = file.base
+        self.position: i64 = 0
+        self.in_directive = False
+        self.symbol = END_OF_FILE
+        self.span = 0
+        self.is_spaced = False
+        self.table: list[Entry | None] = [None] * 1024
+        self.entries: list[Entry] = []
+
+    def scan(self) -> None:
+        text = self.text
+        start = self._after_blanks(self.position)
+        end = start + 1
+        c: i64 = text[start]
+        if CLASSES[c] == LETTER:
+            hash = c
+            c = text[end]
+            while CLASSES[c]:
+                hash = (hash * 31 + c) & 0xFFFFFFF
+                end += 1
+                c = text[end]
+            self.symbol = self._intern(start, end, hash)
+        elif CLASSES[c] == DIGIT or (c == POINT and CLASSES[text[end]] == DIGIT):
+            end = self._scan_number(start)
+        else:
+            end = self._scan_other(start)
+        self.is_spaced = start != self.position
+        self.position = end
+        self.span = int((self.base + start) << LENGTH_BITS | (end - start) & LENGTH_MASK)
+
+    def _after_blanks(self, position: i64) -> i64:
+        text = self.text
+        while True:
+            c: i64 = text[position]
+            if c <= SPACE:
+                if c == 0 or (c == LINE_FEED and self.in_directive):
+                    return position
+                position += 1
+            elif c == SLASH or c == BACKSLASH:
+                after = self._after_comment(position) if c == SLASH else self._after_splice(position)
+                if after == position:
+                    return position
+                position = after
+            else:
+                return position
+
+    def _after_comment(self, start: i64) -> i64:
+        text = self.text
+        position = start + 2
+        second: i64 = text[start + 1]
+        if second == SLASH:
+            c: i64 = text[position]
+            while c != LINE_FEED and (c != 0 or not self._is_end(position)):
+                position += 1
+                c = text[position]
+            return position
+        if second != STAR:
+            return start
+        end = text.find(b"*/", position)
+        if end < 0:
+            self.origins.stop(int((self.base + start) << LENGTH_BITS | 2), "syntax", "this comment is never closed")
+        return end + 2
+
+    def _after_splice(self, start: i64) -> i64:
+        """Past a backslash that joins two lines."""
+        position = start + 1
+        while self.text[position] in (SPACE, 9, RETURN):
+            position += 1
+        return position + 1 if self.text[position] == LINE_FEED else start
+
+    def _after_string(self, start: i64) -> i64:
+        """At the closing quote, or at the end of the line if there is none."""
+        text = self.text
+        position = start + 1
+        c: i64 = text[position]
+        while c != QUOTE and c != LINE_FEED and c != 0:
+            if c == BACKSLASH:
+                position += 2 if text[position + 1] == RETURN else 1
+            position += 1
+            c = text[position]
+        return min(position, len(text) - 3)
+
+    def _is_end(self, position: i64) -> bool:
+        return position >= len(self.text) - 3
+
+    def _scan_number(self, start: i64) -> i64:
+        text = self.text
+        is_decimal = text[start + 1] | LOWER_CASE != LETTER_X
+        may_have_point = is_decimal
+        hash: i64 = 0
+        end = start
+        while True:
+            c: i64 = text[end]
+            if c == POINT and may_have_point:
+                may_have_point = False
+            elif CLASSES[c] == LETTER:
+                # In `1.0.xxx` and `1u.xx` the number ends before the swizzle, and so it does in `1.xxx`.
+                if is_decimal and text[end - 1] == POINT and (c == LETTER_X or c == 114):
+                    end -= 1
+                    break
+                may_have_point = False
+            elif CLASSES[c] != DIGIT:
+                if (c != PLUS and c != MINUS) or not is_decimal or text[end - 1] | LOWER_CASE != LETTER_E:
+                    break
+            hash = (hash * 31 + c) & 0xFFFFFFF
+            end += 1
+        self.symbol = self._intern(start, end, hash)
+        return end
+
+    def _scan_other(self, start: i64) -> i64:
+        text = self.text
+        c: i64 = text[start]
+        single = SINGLE[c]
+        if single is not None:
+            second: i64 = text[start + 1]
+            longer = DOUBLED[c] if second == c else WITH_EQUALS[c] if second == EQUALS else None
+            if longer is None:
+                self.symbol = single
+                return start + 1
+            longest = PUNCTUATION.get(longer.text + "=") if text[start + 2] == EQUALS else None
+            self.symbol = longer if longest is None else longest
+            return start + len(self.symbol.text)
+        if c == LINE_FEED or self._is_end(start):
+            self.symbol = END_OF_LINE if self.in_directive else END_OF_FILE
+            return start
+        end = start + 1
+        kind = STRAY
+        if c == QUOTE:
+            end = self._after_string(start)
+            if text[end] == QUOTE:
+                kind = STRING
+                end += 1
+        else:
+            while 128 <= text[end] < 192:
+                end += 1
+        self.symbol = Symbol(kind, _decode(text[start:end]))
+        return end
+
+    def _intern(self, start: i64, end: i64, hash: i64) -> Symbol:
+        text = self.text
+        length = end - start
+        entry = self.table[hash & (len(self.table) - 1)]
+        while entry is not None:
+            if entry.hash == hash and len(entry.spelling) == length:
+                spelling = entry.spelling
+                matched: i64 = 0
+                while matched < length and spelling[matched] == text[start + matched]:
+                    matched += 1
+                if matched == length:
+                    return entry.symbol
+            entry = entry.next
+        spelling = text[start:end]
+        symbol = word(spelling.decode()) if CLASSES[text[start]] == LETTER else Symbol(NUMBER, spelling.decode())
+        self.entries.append(Entry(spelling, hash, symbol, None))
+        if len(self.entries) > len(self.table):
+            self.table = [None] * (4 * len(self.table))
+            for each in self.entries:
+                self._link(each)
+        else:
+            self._link(self.entries[-1])
+        return symbol
+
+    def _link(self, entry: Entry) -> None:
+        index = entry.hash & (len(self.table) - 1)
+        entry.next = self.table[index]
+        self.table[index] = entry
+
+    def skip_line(self) -> None:
+        """Goes to the end of the line, without making tokens."""
+        text = self.text
+        position = self.position
+        while True:
+            c: i64 = text[position]
+            while not NOTABLE[c]:
+                position += 1
+                c = text[position]
+            if c == QUOTE:
+                position = self._after_string(position)
+                position += 1 if text[position] == QUOTE else 0
+            elif c == SLASH or c == BACKSLASH:
+                after = self._after_comment(position) if c == SLASH else self._after_splice(position)
+                position = max(after, position + 1)
+            elif c == LINE_FEED or self._is_end(position):
+                self.position = position
+                return
+            else:
+                position += 1
+
+    def skip_to_directive(self) -> bool:
+        """Goes past the next `#` that starts a line. False at the end of the file."""
+        self.in_directive = False
+        while True:
+            self.skip_line()
+            self.position = self._after_blanks(self.position)
+            if self._is_end(self.position):
+                return False
+            if self.text[self.position] == POUND:
+                self.position += 1
+                self.in_directive = True
+                return True
+
+
+def _decode(data: bytes) -> str:
+    """Effects are written on Windows, where what is not UTF-8 is most often its Western code page."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")

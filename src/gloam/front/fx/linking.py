@@ -1,0 +1,262 @@
+"""Entry points, and how those of a pass meet: the varyings between them and the bindings that they share.
+
+Each entry point is built as a module of its own, so whatever two must agree on is settled here, once for the effect.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gloam.core import types as core
+from gloam.core.types import Type
+from gloam.front.fx import tree
+from gloam.front.fx.origins import Origins
+from gloam.front.fx.tree import Function, Variable
+from gloam.front.fx.types import POISON, SAMPLER, STORAGE, VOID, DataType, Field, Handle, StructType
+from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX
+from gloam.source.report import did_you_mean
+
+FLOAT4: Final = core.vector(core.F32, 4)
+UINT3: Final = core.vector(core.U32, 3)
+STAGE_NAMES: Final = {VERTEX: "vertex", FRAGMENT: "pixel", COMPUTE: "compute"}
+MAX_LOCATIONS: Final = 32
+# The built-in value and its type for each semantic, by stage. Those without `SV_` are Direct3D 9's.
+INPUTS: Final[dict[str, dict[str, tuple[str, Type]]]] = {
+    VERTEX: {"SV_VERTEXID": ("vertex_index", core.U32), "SV_INSTANCEID": ("instance_index", core.U32)},
+    FRAGMENT: {
+        **dict.fromkeys(["SV_POSITION", "POSITION", "VPOS"], ("position", FLOAT4)),
+        "SV_ISFRONTFACE": ("front_facing", core.BOOL),
+    },
+    COMPUTE: {
+        "SV_DISPATCHTHREADID": ("global_invocation_id", UINT3),
+        "SV_GROUPTHREADID": ("local_invocation_id", UINT3),
+        "SV_GROUPID": ("workgroup_id", UINT3),
+        "SV_GROUPINDEX": ("local_invocation_index", core.U32),
+    },
+}
+OUTPUTS: Final[dict[str, dict[str, tuple[str, Type]]]] = {
+    VERTEX: {
+        **dict.fromkeys(["SV_POSITION", "POSITION"], ("position", FLOAT4)),
+        "SV_POINTSIZE": ("point_size", core.F32),
+    },
+    FRAGMENT: dict.fromkeys(["SV_DEPTH", "DEPTH"], ("frag_depth", core.F32)),
+    COMPUTE: {},
+}
+
+
+class Channel:
+    """What a scalar or a vector enters or leaves a stage by: a built-in value, or else a location."""
+
+    def __init__(self, type: Type, builtin: str, location: int = -1) -> None:
+        self.type = type
+        self.builtin = builtin
+        self.location = location
+
+
+class Slot:
+    """One scalar or vector of a parameter, or of the result. An input without a `channel` reads zero."""
+
+    def __init__(self, field: Field, type: Type, semantic: str, index: int) -> None:
+        self.field = field
+        self.type = type
+        self.semantic = semantic
+        self.index = index
+        self.channel: Channel | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.semantic}{self.index}"
+
+
+class Stage:
+    """A function as an entry point. `inputs` and `outputs` go through its parameters in order, after its result.
+
+    `globals` has all that it can reach, and `bindings` the numbers of those that are samplers or storages.
+    """
+
+    def __init__(self, name: str, stage: str, function: Function, threads: list[int]) -> None:
+        self.name = name
+        self.stage = stage
+        self.function = function
+        self.threads = threads
+        self.inputs: list[Slot] = []
+        self.outputs: list[Slot] = []
+        self.globals: list[Variable] = []
+        self.bindings: dict[Variable, int] = {}
+        self.draws_points = False
+        self.group = [self]  # All that it shares a pass with, at any remove.
+
+
+class Linker:
+    def __init__(self, origins: Origins) -> None:
+        self.origins = origins
+        self.stages: dict[str, Stage] = {}
+        self.known: dict[tuple[Function, str, str], Stage] = {}
+        self.channels: dict[str, Channel] = {}
+
+    def stage(self, function: Function, stage: str, threads: list[int]) -> Stage:
+        key = (function, stage, "_".join([str(size) for size in threads]))
+        if key not in self.known:
+            name = function.name
+            while name in self.stages:
+                name += "_" + (key[2] or STAGE_NAMES[stage])
+            made = self.known[key] = self.stages[name] = Stage(name, stage, function, threads)
+            self._find_slots(made)
+            self._find_globals(made)
+        return self.known[key]
+
+    def _find_globals(self, stage: Stage) -> None:
+        name = f"the {STAGE_NAMES[stage.stage]} shader `{stage.function.name}`"
+        functions = reached([stage.function])
+        stage.globals = globals_of(functions)
+        for function in functions:
+            for only, span in function.stages.items():
+                if only != stage.stage:
+                    message = f"this is only for {STAGE_NAMES[only]} shaders, but {name} reaches it"
+                    self.origins.error(span, "stage", message)
+        for variable in stage.globals:
+            if stage.stage != COMPUTE and (variable.space is core.WORKGROUP or kind_of(variable) == STORAGE):
+                message = f"{name} uses `{variable.name}`, which is only for compute shaders"
+                self.origins.error(stage.function.span, "stage", message)
+
+    def _find_slots(self, stage: Stage) -> None:
+        function = stage.function
+        if function.type is not VOID:
+            self._flatten(Field(function.name, function.type, 0, function.semantic, function.span), stage.outputs)
+        for each in function.parameters:
+            field = Field(each.name, each.type, each.qualifiers, each.semantic, each.span)
+            if each.qualifiers & tree.IN:
+                self._flatten(field, stage.inputs)
+            if each.qualifiers & tree.OUT:
+                self._flatten(field, stage.outputs)
+        for slot in stage.inputs:
+            slot.channel = self._builtin(slot, stage, INPUTS[stage.stage], stage.stage == COMPUTE)
+        self._place_outputs(stage)
+
+    def _flatten(self, field: Field, slots: list[Slot]) -> None:
+        type = field.type
+        if isinstance(type, StructType):
+            for inner in type.fields:
+                self._flatten(inner, slots)
+        elif type is POISON:
+            return
+        elif not field.semantic or not type.components or isinstance(type.ir.element, core.Struct):
+            message = f"`{field.name}` enters or leaves a shader, so it must be numeric and have a semantic"
+            self.origins.error(field.span, "semantic", message, "such as `: TEXCOORD` or `: SV_Target`")
+        else:
+            semantic = field.semantic.rstrip("0123456789")
+            first = int(field.semantic[len(semantic) :][:9] or "0")
+            row = _row_of(type)
+            for index in range(min(type.components // max(row.count, 1), MAX_LOCATIONS + 1)):
+                slots.append(Slot(field, row, semantic, first + index))
+
+    def _builtin(self, slot: Slot, stage: Stage, table: dict[str, tuple[str, Type]], required: bool) -> Channel | None:
+        if slot.index == 0 and slot.semantic in table:
+            builtin, type = table[slot.semantic]
+            return Channel(type, builtin)
+        if required or slot.semantic.startswith("SV_"):
+            known = [*table, "SV_TARGET"] if table is OUTPUTS[FRAGMENT] else list(table)
+            message = f"`{slot.field.semantic}` means nothing here in a {STAGE_NAMES[stage.stage]} shader"
+            self.origins.error(slot.field.span, "semantic", message, did_you_mean(slot.semantic, known))
+        return None
+
+    def _place_outputs(self, stage: Stage) -> None:
+        table = OUTPUTS[stage.stage]
+        if any(slot.semantic == "SV_POSITION" for slot in stage.outputs):
+            table = {semantic: row for semantic, row in table.items() if semantic != "POSITION"}
+        taken: set[str] = set()
+        for slot in stage.outputs:
+            is_target = stage.stage == FRAGMENT and slot.semantic in ("SV_TARGET", "COLOR") and slot.index < 8
+            if is_target:
+                slot.channel = Channel(core.vector(_carried(slot.type), 4), "", slot.index)
+            else:
+                slot.channel = self._builtin(slot, stage, table, stage.stage != VERTEX) or self._between(slot)
+            place = slot.channel.builtin or str(slot.channel.location)
+            if place in taken:
+                self.origins.error(slot.field.span, "semantic", f"another output is already `{slot.label}`")
+            taken.add(place)
+        if stage.stage == VERTEX and "position" not in taken and not self.origins.error_count:
+            message = f"the vertex shader `{stage.function.name}` has no output that is `SV_Position`"
+            self.origins.error(stage.function.span, "semantic", message)
+
+    def _between(self, slot: Slot) -> Channel:
+        """The channel of a varying, which is as wide as the widest that any vertex shader sends by it."""
+        scalar = _carried(slot.type)
+        key = f"{slot.label} {scalar.name}"
+        channel = self.channels.setdefault(key, Channel(scalar, "", len(self.channels)))
+        channel.type = core.vector(scalar, max(channel.type.count, slot.type.count, 1))
+        if channel.location == MAX_LOCATIONS:
+            self.origins.error(slot.field.span, "limit", f"an effect can have at most {MAX_LOCATIONS} varyings")
+        return channel
+
+    def connect(self, vertex: Stage, pixel: Stage) -> None:
+        """An input takes the output that has its semantic, or else the one in its place, as Direct3D would give it."""
+        sent = [slot for slot in vertex.outputs if slot.channel is not None and not slot.channel.builtin]
+        named = {slot.label: slot.channel for slot in sent}
+        for place, slot in enumerate(pixel.inputs):
+            if slot.label in named and (slot.channel is None or slot.semantic == "POSITION"):
+                slot.channel = named[slot.label]
+            elif slot.channel is None:
+                beside = vertex.outputs[place] if place < len(vertex.outputs) else None
+                label = "it reads zero"
+                if beside is not None and beside in sent:
+                    slot.channel, label = beside.channel, f"it reads `{beside.label}`, which is in the same place"
+                message = f"the vertex shader `{vertex.function.name}` has no output that is `{slot.label}`"
+                self.origins.warn(slot.field.span, "semantic", message, label)
+        if vertex.group is not pixel.group:
+            smaller, larger = sorted([vertex.group, pixel.group], key=len)
+            larger += smaller
+            for stage in smaller:
+                stage.group = larger
+
+    def number_bindings(self) -> None:
+        """From 0 for each entry point, but after the samplers of any vertex shader that it can meet in a pass."""
+        shared: dict[Stage, list[Variable]] = {}
+        for stage in self.stages.values():
+            leader = stage.group[0]
+            if leader not in shared:
+                used = {each for other in stage.group if other.stage == VERTEX for each in other.globals}
+                shared[leader] = sorted([each for each in used if kind_of(each) == SAMPLER], key=_slot_of)
+            for kind, first in ((SAMPLER, shared[leader]), (STORAGE, [])):
+                own = [each for each in stage.globals if kind_of(each) == kind]
+                numbers = {each: number for number, each in enumerate(dict.fromkeys([*first, *own]))}
+                stage.bindings.update({each: numbers[each] for each in own})
+
+
+def reached(roots: list[Function]) -> list[Function]:
+    """The roots and all that they call."""
+    found = list(roots)
+    seen = set(roots)
+    for function in found:
+        for callee in function.callees:
+            if callee not in seen:
+                seen.add(callee)
+                found.append(callee)
+    return found
+
+
+def globals_of(functions: list[Function]) -> list[Variable]:
+    """In the order of their declarations."""
+    found: dict[Variable, None] = {}
+    for function in functions:
+        found.update(function.globals)
+    return sorted(found, key=_slot_of)
+
+
+def kind_of(variable: Variable) -> str:
+    return variable.type.kind if isinstance(variable.type, Handle) else ""
+
+
+def _slot_of(variable: Variable) -> int:
+    return variable.slot
+
+
+def _row_of(type: DataType) -> Type:
+    row = type.ir
+    while not isinstance(row, (core.Scalar, core.Vector)):
+        row = row.element
+    return row
+
+
+def _carried(type: Type) -> Type:
+    return core.U32 if type.is_bool else type.scalar

@@ -1,0 +1,291 @@
+"""Macro expansion, as in C. What an expansion gives waits on a stack, from which it is read again."""
+
+import os
+import zlib
+from collections.abc import Callable
+from typing import Final
+
+from gloam.front.fx import literals
+from gloam.front.fx.lexer import Lexer, terminated
+from gloam.front.fx.origins import Origins
+from gloam.front.fx.tokens import (
+    CLOSE,
+    COMMA,
+    DOT,
+    END,
+    HASH,
+    MARKER,
+    NAME,
+    NEWLINE,
+    OPEN,
+    PASTE,
+    STRING,
+    Definition,
+    Macro,
+    Symbol,
+    Token,
+)
+from gloam.source.files import NOWHERE, SourceFile, span_start
+from gloam.source.limits import MAX_MACRO_DEPTH, MAX_MACRO_TOKENS
+
+END_OF_MACRO: Final = Token(Symbol(MARKER, ""), NOWHERE, False)
+END_OF_ARGUMENT: Final = Token(Symbol(NEWLINE, ""), NOWHERE, False)
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def _hash(text: str) -> str:
+    return str(zlib.crc32(text.encode("utf-8", "replace")))
+
+
+# The text of each macro that depends on where it is used, given the file and the offset there.
+DYNAMIC: Final[dict[str, Callable[[SourceFile, int], str]]] = {
+    "__LINE__": lambda file, offset: str(file.line_of(offset)),
+    "__FILE__": lambda file, offset: literals.quote(file.path),
+    "__FILE_NAME__": lambda file, offset: literals.quote(os.path.basename(file.path)),
+    "__FILE_STEM__": lambda file, offset: literals.quote(_stem(file.path)),
+    "__FILE_NAME_HASH__": lambda file, offset: _hash(os.path.basename(file.path)),
+    "__FILE_STEM_HASH__": lambda file, offset: _hash(_stem(file.path)),
+}
+
+
+class Expander(Lexer):
+    """`advance` moves to the next token that is not a macro. `previous` is the span of the one before."""
+
+    def __init__(self, origins: Origins, file: SourceFile) -> None:
+        super().__init__(origins, file)
+        self.kind = END
+        self.previous = NOWHERE
+        self.is_final = False
+        self.pending: list[Token] = []
+        self.active: list[Macro] = []
+        self.texts = {file: self.text}
+        self.allowance = MAX_MACRO_TOKENS
+        self.argument_depth = 0
+
+    def interpret(self) -> bool:
+        """Acts on a `#` or on the end of a file. False if there is nothing more to read."""
+        raise NotImplementedError
+
+    def advance(self) -> None:
+        previous = self.span
+        self.read()
+        macro = self.symbol.macro
+        while macro is not None and not self.is_final and self._expand(macro):
+            self.read()
+            macro = self.symbol.macro
+        self.kind = self.symbol.kind
+        self.previous = previous
+
+    def read(self) -> None:
+        """Moves to the next token, without expanding it."""
+        while self.pending:
+            token = self.pending.pop()
+            if token is not END_OF_MACRO:
+                self.restore(token)
+                return
+            self.active.pop().is_active = False
+        self.scan()
+        while self.symbol.kind <= HASH and not self.in_directive and self.interpret():
+            self.scan()
+        self.is_final = False
+
+    def token(self) -> Token:
+        return Token(self.symbol, self.span, self.is_spaced, self.is_final)
+
+    def restore(self, token: Token) -> None:
+        self.symbol = token.symbol
+        self.span = token.span
+        self.is_spaced = token.is_spaced
+        self.is_final = token.is_final
+
+    def peek(self) -> int:
+        """The kind of the token after this one."""
+        current, previous = self.token(), self.previous
+        self.advance()
+        following = self.kind
+        self.pending.append(Token(self.symbol, self.span, self.is_spaced, True))
+        self.restore(current)
+        self.kind, self.previous = current.symbol.kind, previous
+        return following
+
+    def _expand(self, macro: Macro) -> bool:
+        """Replaces the current token, unless it turns out not to be a use of the macro."""
+        if macro.is_active:
+            self.is_final = True
+            return False
+        name = self.token()
+        if macro.is_dynamic:
+            site = self.origins.site(name.span)
+            text = DYNAMIC[macro.name](self.origins.sources.file_of(site), span_start(site))
+            self.pending += self._tokens_from(text, name)
+            return True
+        definition = self.definition_of(macro)
+        arguments: list[list[Token]] = []
+        if macro.takes_arguments:
+            self.read()
+            if self.symbol.kind != OPEN:
+                self.pending.append(self.token())
+                self.restore(name)
+                return False
+            arguments = self._macro_arguments(definition, name)
+            if not definition.body or not self._are_enough(arguments, definition, name):
+                return True
+        if definition.body:
+            self._push(macro, self._substituted(macro, definition, arguments, name.span), name)
+        return True
+
+    def _push(self, macro: Macro, tokens: list[Token], name: Token) -> None:
+        self._spend(len(tokens) + 1, name)
+        if tokens:
+            tokens[0] = Token(tokens[0].symbol, tokens[0].span, name.is_spaced, tokens[0].is_final)
+        macro.is_active = True
+        self.active.append(macro)
+        self.pending.append(END_OF_MACRO)
+        for token in reversed(tokens):
+            self.pending.append(token)
+
+    def _spend(self, amount: int, at: Token) -> None:
+        self.allowance -= amount
+        if self.allowance < 0:
+            self.origins.stop(at.span, "limit", f"macros expand to more than {MAX_MACRO_TOKENS:,} tokens")
+
+    def _macro_arguments(self, definition: Definition, name: Token) -> list[list[Token]]:
+        arguments: list[list[Token]] = [[]]
+        depth = 0
+        while True:
+            self.read()
+            kind = self.symbol.kind
+            if kind == END or kind == NEWLINE:
+                self.origins.stop(name.span, "syntax", f"the arguments of the macro `{name.symbol.text}` never end")
+            if depth == 0 and kind == CLOSE:
+                return arguments
+            is_last = definition.is_variadic and len(arguments) == len(definition.parameters)
+            if depth == 0 and kind == COMMA and not is_last:
+                arguments.append([])
+                continue
+            depth += 1 if kind == OPEN else -1 if kind == CLOSE else 0
+            macro = self.symbol.macro
+            self.is_final = self.is_final or (macro is not None and macro.is_active)
+            arguments[-1].append(self.token())
+
+    def _are_enough(self, arguments: list[list[Token]], definition: Definition, name: Token) -> bool:
+        wanted = len(definition.parameters)
+        if len(arguments) == wanted + 1 and not arguments[-1]:
+            arguments.pop()
+        elif len(arguments) == wanted - 1 and definition.is_variadic:
+            arguments.append([])
+        if len(arguments) != wanted:
+            message = f"the macro `{name.symbol.text}` takes {wanted} argument{'s' * (wanted != 1)}"
+            self.origins.error(name.span, "macro-arguments", f"{message}, but is given {len(arguments)}")
+            self.origins.raise_errors()
+        return len(arguments) == wanted
+
+    def _substituted(self, macro: Macro, definition: Definition, arguments: list[list[Token]], use: int) -> list[Token]:
+        body = definition.body
+        first = self.origins.expand(macro, body, use)
+        if definition.is_plain:
+            return [Token(token.symbol, first - index, token.is_spaced) for index, token in enumerate(body)]
+        expanded: list[list[Token] | None] = [None] * len(arguments)
+        result: list[Token] = []
+        joins = False  # Whether there is something on the left for `##` to paste to.
+        for index, token in enumerate(body):
+            kind = token.symbol.kind
+            if kind == PASTE or (kind == HASH and macro.takes_arguments):
+                continue
+            before = body[index - 1].symbol.kind if index else END
+            is_pasted = before == PASTE or (index + 1 < len(body) and body[index + 1].symbol.kind == PASTE)
+            number = definition.parameters.get(token.symbol, -1)
+            if number < 0:
+                piece = [Token(token.symbol, first - index, token.is_spaced)]
+            elif before == HASH:
+                piece = [Token(Symbol(STRING, literals.quote(spelling(arguments[number]))), first - index, True)]
+                self._spend(len(piece[0].symbol.text), piece[0])
+            elif is_pasted:
+                piece = arguments[number]
+            else:
+                piece = expanded[number] = expanded[number] or self._expanded(arguments[number])
+            if before == PASTE and joins:
+                self._paste(result, piece, definition.is_variadic and number == len(arguments) - 1)
+            else:
+                joins = len(piece) > 0
+                if joins:
+                    result.append(Token(piece[0].symbol, piece[0].span, token.is_spaced, piece[0].is_final))
+                    result += piece[1:]
+            if len(result) > self.allowance:
+                break
+        return result
+
+    def _paste(self, result: list[Token], piece: list[Token], is_variadic: bool) -> None:
+        if piece:
+            left = result.pop()
+            text = left.symbol.text + piece[0].symbol.text
+            self._spend(len(text), left)
+            result += self._tokens_from(text, left) + piece[1:]
+        elif is_variadic and result and result[-1].symbol.kind == COMMA:
+            result.pop()
+
+    def _expanded(self, argument: list[Token]) -> list[Token]:
+        if all(token.symbol.macro is None for token in argument):
+            return argument
+        self._spend(len(argument), argument[0])
+        self.argument_depth += 1
+        if self.argument_depth > MAX_MACRO_DEPTH:
+            self.origins.stop(argument[0].span, "limit", f"macro calls are nested more than {MAX_MACRO_DEPTH} deep")
+        self.pending.append(END_OF_ARGUMENT)
+        self.pending += argument[::-1]
+        result: list[Token] = []
+        self.advance()
+        while self.symbol is not END_OF_ARGUMENT.symbol:
+            result.append(self.token())
+            self.advance()
+        self.argument_depth -= 1
+        return result
+
+    def _tokens_from(self, text: str, model: Token) -> list[Token]:
+        """The tokens of text that is in no file, as if they stood where `model` does."""
+        safe = text.replace("/*", "/ *").replace("//", "/ /") if text[0] == "/" else text
+        tokens = self._line_at(terminated(safe.encode("utf-8", "replace")), 0, 0)
+        return [Token(token.symbol, model.span, model.is_spaced and token is tokens[0]) for token in tokens]
+
+    def _line_at(self, text: bytes, base: int, start: int) -> list[Token]:
+        """The tokens up to the end of a line elsewhere."""
+        current = self.token()
+        saved = (self.text, self.base, self.position, self.in_directive)
+        self.text, self.base, self.position, self.in_directive = text, base, start, True
+        tokens: list[Token] = []
+        self.scan()
+        while self.symbol.kind != NEWLINE:
+            tokens.append(Token(self.symbol, self.span, self.is_spaced))
+            self.scan()
+        self.text, self.base, self.position, self.in_directive = saved
+        self.restore(current)
+        return tokens
+
+    def definition_of(self, macro: Macro) -> Definition:
+        definition = macro.definition
+        if definition is None:
+            tokens = self._line_at(self.texts[macro.file], macro.file.base, macro.start)
+            definition = self._with_parameters(macro, tokens) if macro.takes_arguments else Definition([], tokens)
+            macro.definition = definition
+        return definition
+
+    def _with_parameters(self, macro: Macro, tokens: list[Token]) -> Definition:
+        parameters: list[Symbol] = []
+        for index in range(1, len(tokens)):
+            symbol, before = tokens[index].symbol, tokens[index - 1].symbol.kind
+            if symbol.kind == CLOSE:
+                return Definition(parameters, tokens[index + 1 :])
+            if symbol.kind >= NAME and (before == OPEN or before == COMMA) and symbol not in parameters:
+                parameters.append(symbol)
+            elif symbol.kind == DOT and before != DOT:
+                parameters.append(self._tokens_from("__VA_ARGS__", tokens[index])[0].symbol)
+            elif symbol.kind != DOT and symbol.kind != COMMA:
+                break
+        self.origins.stop(macro.span, "syntax", f"the parameters of `{macro.name}` must be distinct names, then `)`")
+
+
+def spelling(tokens: list[Token]) -> str:
+    return "".join([" " + token.symbol.text if token.is_spaced else token.symbol.text for token in tokens]).lstrip()

@@ -1,0 +1,79 @@
+"""Where tokens came from, so that an error inside a macro or an include can say so.
+
+A token out of a macro's body has a negative span. Each expansion takes a run of them, one for each token of the body.
+"""
+
+from bisect import bisect_right
+from typing import Final
+
+from gloam.front.fx.tokens import Macro, Token
+from gloam.source.diagnostic import WARNING, Diagnostic, Place
+from gloam.source.files import NOWHERE, SourceFile, SourceMap
+from gloam.source.limits import MAX_ERRORS
+from gloam.source.report import Reporter, place_of
+
+MAX_NOTES: Final = 4
+# What a missing include would cause all through the rest of the effect.
+CONSEQUENCES: Final = ("syntax", "unknown-name", "no-overload")
+
+
+class Expansion:
+    def __init__(self, macro: Macro, body: list[Token], use: int, first: int) -> None:
+        self.macro = macro
+        self.body = body
+        self.use = use
+        self.first = first
+
+
+class Origins(Reporter):
+    """A reporter that knows the expansions and the includes. It says each thing once."""
+
+    def __init__(self, sources: SourceMap) -> None:
+        super().__init__(sources)
+        self.expansions: list[Expansion] = []
+        self.firsts: list[int] = []
+        self.next_first = 1
+        self.included_at: dict[SourceFile, int] = {}
+        self.lacks_include = False
+        self.said: set[tuple[int, str]] = set()
+
+    def expand(self, macro: Macro, body: list[Token], use: int) -> int:
+        """Records an expansion, and gives the span of its first token. Those of the others count down from it."""
+        first = self.next_first
+        self.expansions.append(Expansion(macro, body, use, first))
+        self.firsts.append(first)
+        self.next_first += len(body)
+        return -first
+
+    def site(self, span: int) -> int:
+        """The span itself, or that of the outermost macro call that led to it."""
+        while span < 0:
+            span = self._expansion(span).use
+        return span
+
+    def _expansion(self, span: int) -> Expansion:
+        return self.expansions[bisect_right(self.firsts, -span) - 1]
+
+    def place(self, span: int) -> Place:
+        return place_of(self.sources, self.site(span))
+
+    def warn(self, span: int, code: str, message: str, label: str = "") -> None:
+        if len(self.diagnostics) - self.error_count < MAX_ERRORS:
+            self.report(WARNING, span, code, message, label)
+
+    def report(self, severity: str, span: int, code: str, message: str, label: str = "") -> Diagnostic:
+        site = self.site(span)
+        if (site, message) in self.said or (self.lacks_include and code in CONSEQUENCES):
+            return Diagnostic(severity, code, message, Place(""))
+        self.said.add((site, message))
+        diagnostic = super().report(severity, site, code, message, label)
+        while span < 0 and len(diagnostic.notes) < MAX_NOTES:
+            expansion = self._expansion(span)
+            inside = expansion.body[-span - expansion.first].span
+            diagnostic.note(f"this comes from the macro `{expansion.macro.name}`", self.place(inside))
+            span = expansion.use
+        for _ in range(MAX_NOTES):
+            site = NOWHERE if site == NOWHERE else self.included_at.get(self.sources.file_of(site), NOWHERE)
+            if site != NOWHERE:
+                diagnostic.note("in a file that is included here", self.place(site))
+        return diagnostic
