@@ -52,20 +52,20 @@ class Texture(NamedTuple):
 
 
 class Sampler(NamedTuple):
-    """A filter is nearest or linear. An address mode is clamp-to-edge, repeat, mirror-repeat or border (zero)."""
+    """A filter is nearest or linear. The border of clamp-to-border is zero."""
 
     name: str
     texture: Texture
     annotations: Annotations
     min_filter: str = "linear"
     mag_filter: str = "linear"
-    mip_filter: str = "linear"
+    mipmap_filter: str = "linear"
     anisotropic: bool = False
-    address_u: str = "clamp-to-edge"
-    address_v: str = "clamp-to-edge"
-    address_w: str = "clamp-to-edge"
-    min_lod: float = 0.0
-    max_lod: float = 1000.0
+    address_mode_u: str = "clamp-to-edge"
+    address_mode_v: str = "clamp-to-edge"
+    address_mode_w: str = "clamp-to-edge"
+    lod_min_clamp: float = 0.0
+    lod_max_clamp: float = 32.0
     lod_bias: float = 0.0
     srgb: bool = False
 
@@ -96,9 +96,9 @@ class Stencil(NamedTuple):
     reference: int = 0
     read_mask: int = 255
     write_mask: int = 255
-    pass_operation: str = "keep"
-    fail_operation: str = "keep"
-    depth_fail_operation: str = "keep"
+    pass_op: str = "keep"
+    fail_op: str = "keep"
+    depth_fail_op: str = "keep"
 
 
 class Entry(NamedTuple):

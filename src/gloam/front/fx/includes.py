@@ -31,7 +31,8 @@ class Includes:
     def find(self, name: str, includer: str) -> Found | None:
         name = name.replace("\\", "/")
         for folder in [*self.searched(includer), HEADERS]:
-            path = os.path.normpath(os.path.join(folder, name))
+            # A pack that expects to be installed in a subfolder reaches up for the standard headers.
+            path = os.path.normpath(os.path.join(folder, name.lstrip("./") if folder is HEADERS else name))
             if path not in self.known:
                 self.known[path] = file_at(path) or file_at(self._respelt(path, name.count("/") + 1))
             found = self.known[path]

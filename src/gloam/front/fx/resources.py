@@ -13,7 +13,7 @@ from gloam.front.fx.types import ArrayType, Handle, Numeric
 
 ROW_BYTES: Final = 16
 SCALAR_NAMES: Final[dict[Type, str]] = {BOOL: "bool", I32: "int", U32: "uint", F32: "float"}
-FILTER_FIELDS: Final = ("min_filter", "mag_filter", "mip_filter")
+FILTER_FIELDS: Final = ("min_filter", "mag_filter", "mipmap_filter")
 
 States = dict[str, Any]
 

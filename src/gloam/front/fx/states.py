@@ -32,7 +32,9 @@ FORMATS: Final = _enumeration(
     "RGB10A2/R10G10B10A2=rgb10a2unorm:24 RG11B10F/R11G11B10F=rg11b10ufloat:26",
 )
 FILTERS: Final = _enumeration(0, "POINT/NONE=nearest LINEAR=linear ANISOTROPIC=anisotropic:85")
-ADDRESS_MODES: Final = _enumeration(1, "WRAP/REPEAT=repeat MIRROR=mirror-repeat CLAMP=clamp-to-edge BORDER=border")
+ADDRESS_MODES: Final = _enumeration(
+    1, "WRAP/REPEAT=repeat MIRROR=mirror-repeat CLAMP=clamp-to-edge BORDER=clamp-to-border"
+)
 BLEND_FACTORS: Final = _enumeration(
     0,
     "ZERO/NONE=zero ONE=one SRCCOLOR=src INVSRCCOLOR=one-minus-src DESTCOLOR=dst INVDESTCOLOR=one-minus-dst "
@@ -89,14 +91,14 @@ SAMPLER_STATES: Final = _table(
     {
         "Texture": State("texture", TEXTURE),
         "SRGBTexture SRGBReadEnable": State("srgb", FLAG),
-        "AddressU": State("address_u", NAMED, ADDRESS_MODES),
-        "AddressV": State("address_v", NAMED, ADDRESS_MODES),
-        "AddressW": State("address_w", NAMED, ADDRESS_MODES),
+        "AddressU": State("address_mode_u", NAMED, ADDRESS_MODES),
+        "AddressV": State("address_mode_v", NAMED, ADDRESS_MODES),
+        "AddressW": State("address_mode_w", NAMED, ADDRESS_MODES),
         "MinFilter": State("min_filter", NAMED, FILTERS),
         "MagFilter": State("mag_filter", NAMED, FILTERS),
-        "MipFilter": State("mip_filter", NAMED, FILTERS),
-        "MinLOD MaxMipLevel": State("min_lod", REAL),
-        "MaxLOD": State("max_lod", REAL),
+        "MipFilter": State("mipmap_filter", NAMED, FILTERS),
+        "MinLOD MaxMipLevel": State("lod_min_clamp", REAL),
+        "MaxLOD": State("lod_max_clamp", REAL),
         "MipLODBias MipMapLodBias": State("lod_bias", REAL),
     }
 )
@@ -140,10 +142,8 @@ PASS_STATES: Final = _table(
         "StencilRef": State("stencil.reference", BYTE),
         "StencilReadMask StencilMask": State("stencil.read_mask", BYTE),
         "StencilWriteMask": State("stencil.write_mask", BYTE),
-        "StencilPassOp StencilPass": State("stencil.pass_operation", NAMED, STENCIL_OPERATIONS),
-        "StencilFailOp StencilFail": State("stencil.fail_operation", NAMED, STENCIL_OPERATIONS),
-        "StencilDepthFailOp StencilDepthFail StencilZFail": State(
-            "stencil.depth_fail_operation", NAMED, STENCIL_OPERATIONS
-        ),
+        "StencilPassOp StencilPass": State("stencil.pass_op", NAMED, STENCIL_OPERATIONS),
+        "StencilFailOp StencilFail": State("stencil.fail_op", NAMED, STENCIL_OPERATIONS),
+        "StencilDepthFailOp StencilDepthFail StencilZFail": State("stencil.depth_fail_op", NAMED, STENCIL_OPERATIONS),
     }
 )

@@ -1,6 +1,5 @@
 """Gives expressions their types and stages, and their values where those are known."""
 
-
 from gloam.core import ops
 from gloam.core.types import (
     BOOL,
