@@ -25,7 +25,7 @@ def _spirv(shader: Shader, arguments: argparse.Namespace) -> bytes:
 def _ir(shader: Shader, arguments: argparse.Namespace) -> bytes:
     from gloam.ir.text import module_text
     from gloam.passes.legalise import legalise
-    from gloam.shader.pause import compiling
+    from gloam.source.pause import compiling
 
     with compiling:
         module = shader.lower(arguments.entry, dict(arguments.set), arguments.freeze, arguments.debug)

@@ -21,9 +21,9 @@ from gloam.ir.module import COMPUTE, Global, Module
 from gloam.shader.arguments import Argument, Mismatch
 from gloam.shader.buffer_arguments import buffer_argument
 from gloam.shader.languages import refusal
-from gloam.shader.pause import compiling
 from gloam.shader.texture_arguments import TextureArgument, sampler_argument, texture_argument
 from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
+from gloam.source.pause import compiling
 from gloam.source.report import did_you_mean, place_of
 
 if TYPE_CHECKING:

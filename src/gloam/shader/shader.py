@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from gloam.shader.languages import READERS, Options, choose_language, refusal
-from gloam.shader.pause import compiling
 from gloam.source.diagnostic import Diagnostic, ShaderError
+from gloam.source.pause import compiling
 
 if TYPE_CHECKING:
     from gloam.front.fx.effect import Effect, Sampler, Technique, Texture, Uniform
