@@ -7,7 +7,7 @@ from gloam.core import ops
 from gloam.core.constants import Constant
 from gloam.core.textures import WITH_COMPONENT, WITH_OFFSET
 from gloam.core.types import POISON, scalar_of
-from gloam.front.wgsl.builtins import Resolution
+from gloam.front.builtins import LANE_OPS, Resolution
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.tree import CONST, Expression
 
@@ -101,14 +101,6 @@ def _lane(checker: Checker, call: Resolution, arguments: list[Expression]) -> No
     _within(checker, arguments[1], what, 0, 3 if call.op is ops.QUAD_BROADCAST else 127, is_broadcast)
 
 
-LANE_OPS: Final = (
-    ops.SUBGROUP_BROADCAST,
-    ops.QUAD_BROADCAST,
-    ops.SUBGROUP_SHUFFLE,
-    ops.SUBGROUP_SHUFFLE_UP,
-    ops.SUBGROUP_SHUFFLE_DOWN,
-    ops.SUBGROUP_SHUFFLE_XOR,
-)
 _BY_OP: Final[dict[ops.Op, Rule]] = {
     ops.DIVIDE: _division,
     ops.REMAINDER: _division,

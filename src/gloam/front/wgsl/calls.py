@@ -2,8 +2,9 @@
 
 from gloam.core import ops
 from gloam.core.types import ABSTRACT_INT, POISON, READ, U32, WRITE, Buffer, Pointer, Scalar, Type, Vector, with_scalar
-from gloam.front.wgsl import builtins, constructors, expressions, pointer_calls, predeclared, type_specifiers
-from gloam.front.wgsl.builtins import Builtin, Resolution
+from gloam.front import builtins
+from gloam.front.builtins import Builtin, Resolution
+from gloam.front.wgsl import constructors, expressions, pointer_calls, predeclared, type_specifiers
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import coerce, concrete
 from gloam.front.wgsl.names import misused, resolve

@@ -18,8 +18,8 @@ from gloam.core.types import (
     vector,
     with_scalar,
 )
+from gloam.front.builtins import scalar_converts
 from gloam.front.wgsl import predeclared, type_specifiers
-from gloam.front.wgsl.builtins import scalar_converts
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import coerce, common_type, convert, converts
 from gloam.front.wgsl.overloading import no_overload, values_of

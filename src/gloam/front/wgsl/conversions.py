@@ -3,7 +3,7 @@
 from gloam.core.constants import Constant, composite, zero
 from gloam.core.fold import STRICT, FoldError
 from gloam.core.types import ABSTRACT_INT, F32, I32, POISON, Array, Pointer, Scalar, Shaped, Struct, Type, with_scalar
-from gloam.front.wgsl.builtins import result_struct, scalar_converts
+from gloam.front.builtins import result_struct, scalar_converts
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.tree import Expression
 

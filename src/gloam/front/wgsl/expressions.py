@@ -19,10 +19,10 @@ from gloam.core.types import (
     vector,
 )
 from gloam.front.wgsl import calls, tokens
-from gloam.front.wgsl.builtins import BINARY_OPERATORS, UNARY_OPERATORS
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import make_concrete
 from gloam.front.wgsl.names import misused, resolve
+from gloam.front.wgsl.operators import BINARY_OPERATORS, UNARY_OPERATORS
 from gloam.front.wgsl.overloading import apply_builtin
 from gloam.front.wgsl.swizzles import lanes_of
 from gloam.front.wgsl.tree import (

@@ -1,12 +1,10 @@
 """Lowers checked expressions: values to values, and references and pointers to places."""
 
-from gloam.core import ops, textures
-from gloam.core.constants import FALSE, TRUE, filled, u32
-from gloam.core.textures import TextureOperands
-from gloam.core.types import BOOL, F32, FUNCTION, U32, Matrix, Pointer, Type, Value
+from gloam.core import ops
+from gloam.core.constants import FALSE, TRUE, u32
+from gloam.core.types import FUNCTION, Matrix, Pointer, Value
+from gloam.front.lower_builtins import lower_builtin
 from gloam.front.wgsl import tokens, tree
-from gloam.front.wgsl.argument_rules import LANE_OPS
-from gloam.front.wgsl.builtins import BY_TEXTURE, INDEPENDENT, Resolution
 from gloam.front.wgsl.constructors import is_conversion
 from gloam.front.wgsl.tree import RUNTIME, Declaration, Expression
 from gloam.ir.flow import FlowBuilder, Place, place_of
@@ -110,7 +108,7 @@ class ExpressionLowerer:
         builder.span = call.span
         callee = call.callee.declaration
         if call.resolution is not None:
-            return self._builtin(call.resolution, arguments)
+            return lower_builtin(builder, call.resolution, arguments)
         if isinstance(callee, tree.Function):
             for index, parameter in enumerate(callee.parameters):
                 if arguments[index].type is not parameter.type:  # A buffer, seen as a smaller or an unsized one.
@@ -127,36 +125,6 @@ class ExpressionLowerer:
                 for at in range(0, len(arguments), rows)
             ]
         return builder.emit(ops.CONSTRUCT, type, arguments)
-
-    def _builtin(self, call: Resolution, arguments: list[Value]) -> Value:
-        builder = self.builder
-        op, type = call.op, call.result
-        if call.builtin.matching == BY_TEXTURE:
-            return self._texture_call(call, arguments)
-        if op is ops.ATOMIC_COMPARE_EXCHANGE:
-            old = builder.emit(op, type.part(0), arguments)
-            return builder.emit(ops.CONSTRUCT, type, [old, builder.emit(ops.EQUAL, BOOL, [old, arguments[1]])])
-        if op is ops.MIX:
-            arguments[2] = builder.term(arguments[2]).spread(type).value
-        elif op is ops.BUFFER_VIEW or (call.builtin.collective and op in LANE_OPS):
-            arguments[1:] = [self._as(U32, argument) for argument in arguments[1:]]
-        return builder.emit(op, type, arguments, call.immediate)
-
-    def _texture_call(self, call: Resolution, arguments: list[Value]) -> Value:
-        roles = call.immediate
-        if roles & textures.WITH_COMPONENT:
-            arguments.append(arguments.pop(0))
-        if call.op is ops.TEXTURE_SAMPLE:
-            level = TextureOperands(arguments, roles).position(textures.WITH_LEVEL)
-            if roles & textures.WITH_LEVEL:
-                arguments[level] = self._as(F32, arguments[level])
-            elif roles & textures.WITH_REFERENCE and call.builtin.collective == INDEPENDENT:
-                arguments.insert(level, filled(F32, 0))
-                roles |= textures.WITH_LEVEL
-        return self.builder.emit(call.op, call.result, arguments, roles)
-
-    def _as(self, type: Type, value: Value) -> Value:
-        return self.builder.emit(ops.CONVERT, type, [value])
 
 
 def _is_harmless(expression: Expression, depth: int) -> bool:

@@ -1,7 +1,7 @@
 """What a name stands for, and what to say when it is the wrong thing or nothing."""
 
 from gloam.core.types import POISON, Type
-from gloam.front.wgsl.builtins import Builtin
+from gloam.front.builtins import Builtin
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.predeclared import PREDECLARED, Enumerant, Generator, predeclared
 from gloam.front.wgsl.tree import Alias, Declaration, Function, Name, Structure

@@ -4,11 +4,11 @@ from mypy_extensions import i64
 
 from gloam.core.constants import Constant
 from gloam.core.types import FINITE_IDS, POISON, Type
+from gloam.front.builtins import BY_TEXTURE, Builtin, Resolution
+from gloam.front.texture_calls import match_texture_call, texture_forms
 from gloam.front.wgsl.argument_rules import RULES
-from gloam.front.wgsl.builtins import BY_TEXTURE, Builtin, Resolution
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import convert
-from gloam.front.wgsl.texture_calls import match_texture_call, texture_forms
 from gloam.front.wgsl.tree import CONST, RUNTIME, Call, Expression
 
 

@@ -17,8 +17,8 @@ from gloam.core.types import (
     Type,
     required_alignment,
 )
+from gloam.front.builtins import Builtin, Resolution, result_struct
 from gloam.front.wgsl.address_spaces import check_store_type, rules_for
-from gloam.front.wgsl.builtins import Builtin, Resolution, result_struct
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import concrete, converts
 from gloam.front.wgsl.overloading import finish_call, no_overload

@@ -5,7 +5,7 @@ from typing import Final
 from gloam.core import textures, types
 from gloam.core.textures import DEPTH, EXTERNAL, SAMPLED, STORED, texture
 from gloam.core.types import BOOL, F16, F32, I32, U32, matrix, vector
-from gloam.front.wgsl.builtins import FUNCTIONS
+from gloam.front.builtins import FUNCTIONS
 from gloam.front.wgsl.tree import Symbol
 
 VECTOR: Final = 0

@@ -6,11 +6,11 @@ from gloam.core.constants import integer
 from gloam.core.types import BOOL, I32, POISON, READ, STORAGE, U32, VOID, WRITE, Pointer
 from gloam.front.wgsl import attributes, tokens
 from gloam.front.wgsl.attributes import apply_filters, sort_attributes
-from gloam.front.wgsl.builtins import BINARY_OPERATORS
 from gloam.front.wgsl.calls import check_call
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import coerce, make_concrete
 from gloam.front.wgsl.expressions import check_expression, check_value
+from gloam.front.wgsl.operators import BINARY_OPERATORS
 from gloam.front.wgsl.overloading import apply_builtin
 from gloam.front.wgsl.swizzles import as_swizzle_view
 from gloam.front.wgsl.tree import (

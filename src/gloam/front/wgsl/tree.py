@@ -16,7 +16,7 @@ from gloam.ir.module import Varying
 from gloam.source.files import make_span
 
 if TYPE_CHECKING:
-    from gloam.front.wgsl.builtins import Resolution
+    from gloam.front.builtins import Resolution
 
 # When an expression is evaluated.
 CONST: Final = 0

@@ -12,8 +12,9 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.textures import Texture
 from gloam.core.types import READ_WRITE
-from gloam.front.wgsl import builtins, tree
-from gloam.front.wgsl.builtins import Builtin
+from gloam.front import builtins
+from gloam.front.builtins import Builtin
+from gloam.front.wgsl import tree
 from gloam.front.wgsl.checker import Checker
 from gloam.ir.module import COMPUTE, Varying
 

@@ -1,4 +1,4 @@
-"""The built-in functions and operators: one row for each, from its signatures to its operation."""
+"""The built-in functions of WGSL, which Python shaders share: one row for each, from signatures to an operation."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from gloam.core import ops
 from gloam.core.ops import Op
 from gloam.core.overloads import Signature, Vocabulary
 from gloam.core.types import ABSTRACT_FLOAT, ABSTRACT_INT, BOOL, F16, F32, I32, U32, Type, natural_struct, with_scalar
-from gloam.front.wgsl import tokens
 from gloam.ir.module import COMPUTE, FRAGMENT
 
 # How a call is matched to a row.
@@ -119,20 +118,20 @@ VOCABULARY: Final = Vocabulary(
 )
 
 
-def _alike(kind: str, count: int, result: str = "anyN<T>", shape: str = "anyN<T>") -> str:
+def alike(kind: str, count: int, result: str = "anyN<T>", shape: str = "anyN<T>") -> str:
     return f"<T: {kind}>({', '.join([shape] * count)}) -> {result}"
 
 
-_FLOAT: Final = _alike("float", 1)
-_BITS: Final = _alike("concrete_integer", 1)
+_FLOAT: Final = alike("float", 1)
+_BITS: Final = alike("concrete_integer", 1)
 _DERIVATIVE: Final = "(anyN<f32>) -> anyN<f32>"
-_ACROSS: Final = _alike("concrete_number", 1)
+_ACROSS: Final = alike("concrete_number", 1)
 _FROM_LANE: Final = "<T: concrete_number, I: concrete_integer>(anyN<T>, I) -> anyN<T>"
 _BY_DISTANCE: Final = "<T: concrete_number>(anyN<T>, u32) -> anyN<T>"
 _PACKED: Final = "packed_4x8_integer_dot_product"
 
 FUNCTIONS: Final = [
-    Builtin("abs", ops.ABS, _alike("number", 1)),
+    Builtin("abs", ops.ABS, alike("number", 1)),
     Builtin("acos", ops.ACOS, _FLOAT),
     Builtin("acosh", ops.ACOSH, _FLOAT),
     Builtin("all", ops.ALL_OF, "(anyN<bool>) -> bool"),
@@ -140,11 +139,11 @@ FUNCTIONS: Final = [
     Builtin("asin", ops.ASIN, _FLOAT),
     Builtin("asinh", ops.ASINH, _FLOAT),
     Builtin("atan", ops.ATAN, _FLOAT),
-    Builtin("atan2", ops.ATAN2, _alike("float", 2)),
+    Builtin("atan2", ops.ATAN2, alike("float", 2)),
     Builtin("atanh", ops.ATANH, _FLOAT),
     Builtin("bitcast", ops.BITCAST, matching=BY_TEMPLATE),
     Builtin("ceil", ops.CEIL, _FLOAT),
-    Builtin("clamp", ops.CLAMP, _alike("number", 3)),
+    Builtin("clamp", ops.CLAMP, alike("number", 3)),
     Builtin("cos", ops.COS, _FLOAT),
     Builtin("cosh", ops.COSH, _FLOAT),
     Builtin("countLeadingZeros", ops.COUNT_LEADING_ZEROS, _BITS),
@@ -153,7 +152,7 @@ FUNCTIONS: Final = [
     Builtin("cross", ops.CROSS, "<T: float>(vec3<T>, vec3<T>) -> vec3<T>"),
     Builtin("degrees", ops.DEGREES, _FLOAT),
     Builtin("determinant", ops.DETERMINANT, "<T: float>(matNxN<T>) -> T"),
-    Builtin("distance", ops.DISTANCE, _alike("float", 2, "T")),
+    Builtin("distance", ops.DISTANCE, alike("float", 2, "T")),
     Builtin("dot", ops.DOT, "<T: number>(vecN<T>, vecN<T>) -> T"),
     Builtin("exp", ops.EXP, _FLOAT),
     Builtin("exp2", ops.EXP2, _FLOAT),
@@ -162,21 +161,21 @@ FUNCTIONS: Final = [
     Builtin("firstLeadingBit", ops.FIRST_LEADING_BIT, _BITS),
     Builtin("firstTrailingBit", ops.FIRST_TRAILING_BIT, _BITS),
     Builtin("floor", ops.FLOOR, _FLOAT),
-    Builtin("fma", ops.FMA, _alike("float", 3)),
+    Builtin("fma", ops.FMA, alike("float", 3)),
     Builtin("fract", ops.FRACT, _FLOAT),
     Builtin("frexp", ops.FREXP, "<T: float>(anyN<T>) -> frexp<anyN<T>>"),
     Builtin("insertBits", ops.INSERT_BITS, "<T: concrete_integer>(anyN<T>, anyN<T>, u32, u32) -> anyN<T>"),
     Builtin("inverseSqrt", ops.INVERSE_SQRT, _FLOAT),
     Builtin("ldexp", ops.LDEXP, "<T: float, I: signed_integer>(anyN<T>, anyN<I>) -> anyN<T>"),
-    Builtin("length", ops.LENGTH, _alike("float", 1, "T")),
+    Builtin("length", ops.LENGTH, alike("float", 1, "T")),
     Builtin("log", ops.LOG, _FLOAT),
     Builtin("log2", ops.LOG2, _FLOAT),
-    Builtin("max", ops.MAX, _alike("number", 2)),
-    Builtin("min", ops.MIN, _alike("number", 2)),
-    Builtin("mix", ops.MIX, _alike("float", 3), "<T: float>(vecN<T>, vecN<T>, T) -> vecN<T>"),
+    Builtin("max", ops.MAX, alike("number", 2)),
+    Builtin("min", ops.MIN, alike("number", 2)),
+    Builtin("mix", ops.MIX, alike("float", 3), "<T: float>(vecN<T>, vecN<T>, T) -> vecN<T>"),
     Builtin("modf", ops.MODF, "<T: float>(anyN<T>) -> modf<anyN<T>>"),
     Builtin("normalize", ops.NORMALIZE, "<T: float>(vecN<T>) -> vecN<T>"),
-    Builtin("pow", ops.POW, _alike("float", 2)),
+    Builtin("pow", ops.POW, alike("float", 2)),
     Builtin("quantizeToF16", ops.QUANTIZE_TO_F16, "(anyN<f32>) -> anyN<f32>"),
     Builtin("radians", ops.RADIANS, _FLOAT),
     Builtin("reflect", ops.REFLECT, "<T: float>(vecN<T>, vecN<T>) -> vecN<T>"),
@@ -190,12 +189,12 @@ FUNCTIONS: Final = [
         "<T: scalar>(anyN<T>, anyN<T>, bool) -> anyN<T>",
         "<T: scalar>(vecN<T>, vecN<T>, vecN<bool>) -> vecN<T>",
     ),
-    Builtin("sign", ops.SIGN, _alike("signed", 1)),
+    Builtin("sign", ops.SIGN, alike("signed", 1)),
     Builtin("sin", ops.SIN, _FLOAT),
     Builtin("sinh", ops.SINH, _FLOAT),
-    Builtin("smoothstep", ops.SMOOTHSTEP, _alike("float", 3)),
+    Builtin("smoothstep", ops.SMOOTHSTEP, alike("float", 3)),
     Builtin("sqrt", ops.SQRT, _FLOAT),
-    Builtin("step", ops.STEP, _alike("float", 2)),
+    Builtin("step", ops.STEP, alike("float", 2)),
     Builtin("tan", ops.TAN, _FLOAT),
     Builtin("tanh", ops.TANH, _FLOAT),
     Builtin("transpose", ops.TRANSPOSE, "<T: float>(matCxR<T>) -> matRxC<T>"),
@@ -314,46 +313,12 @@ FUNCTIONS: Final = [
     Builtin("quadSwapDiagonal", ops.QUAD_SWAP, _ACROSS, immediate=3, collective=SUBGROUP_LANE),
 ]
 
-_ARITHMETIC: Final = (_alike("number", 2), "<T: number>(vecN<T>, T) -> vecN<T>", "<T: number>(T, vecN<T>) -> vecN<T>")
-_MATRICES: Final = _alike("float", 2, "matCxR<T>", "matCxR<T>")
-_ORDERED: Final = _alike("number", 2, "anyN<bool>")
-_SHIFT: Final = "<T: integer>(anyN<T>, anyN<u32>) -> anyN<T>"
-
-UNARY_OPERATORS: Final = {
-    tokens.MINUS: Builtin("-", ops.NEGATE, _alike("signed", 1)),
-    tokens.BANG: Builtin("!", ops.NOT, "(anyN<bool>) -> anyN<bool>"),
-    tokens.TILDE: Builtin("~", ops.NOT, _alike("integer", 1)),
-}
-_BINARY: Final = [
-    Builtin("+", ops.ADD, *_ARITHMETIC, _MATRICES),
-    Builtin("-", ops.SUBTRACT, *_ARITHMETIC, _MATRICES),
-    Builtin(
-        "*",
-        ops.MULTIPLY,
-        *_ARITHMETIC,
-        "<T: float>(matCxR<T>, T) -> matCxR<T>",
-        "<T: float>(T, matCxR<T>) -> matCxR<T>",
-        "<T: float>(matCxR<T>, vecC<T>) -> vecR<T>",
-        "<T: float>(vecR<T>, matCxR<T>) -> vecC<T>",
-        "<T: float>(matKxR<T>, matCxK<T>) -> matCxR<T>",
-    ),
-    Builtin("/", ops.DIVIDE, *_ARITHMETIC),
-    Builtin("%", ops.REMAINDER, *_ARITHMETIC),
-    Builtin("<<", ops.SHIFT_LEFT, _SHIFT),
-    Builtin(">>", ops.SHIFT_RIGHT, _SHIFT),
-    Builtin("&", ops.AND, _alike("integer_or_bool", 2)),
-    Builtin("|", ops.OR, _alike("integer_or_bool", 2)),
-    Builtin("^", ops.XOR, _alike("integer", 2)),
-    Builtin("<", ops.LESS, _ORDERED),
-    Builtin(">", ops.GREATER, _ORDERED),
-    Builtin("<=", ops.LESS_EQUAL, _ORDERED),
-    Builtin(">=", ops.GREATER_EQUAL, _ORDERED),
-    Builtin("==", ops.EQUAL, _alike("scalar", 2, "anyN<bool>")),
-    Builtin("!=", ops.NOT_EQUAL, _alike("scalar", 2, "anyN<bool>")),
-    Builtin("&&", ops.AND, "(bool, bool) -> bool"),
-    Builtin("||", ops.OR, "(bool, bool) -> bool"),
-]
-_BY_SPELLING: Final = {row.name: row for row in _BINARY}
-BINARY_OPERATORS: Final = [
-    _BY_SPELLING.get(tokens.SPELLINGS.get(kind, ""), _BINARY[0]) for kind in range(tokens.OR_OR + 1)
-]
+# The second argument of each of these picks another invocation.
+LANE_OPS: Final = (
+    ops.SUBGROUP_BROADCAST,
+    ops.QUAD_BROADCAST,
+    ops.SUBGROUP_SHUFFLE,
+    ops.SUBGROUP_SHUFFLE_UP,
+    ops.SUBGROUP_SHUFFLE_DOWN,
+    ops.SUBGROUP_SHUFFLE_XOR,
+)

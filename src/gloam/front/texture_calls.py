@@ -4,9 +4,8 @@ from typing import Final
 
 from gloam.core import ops, textures
 from gloam.core.textures import DEPTH, STORED, Texture
-from gloam.core.types import F32, I32, READ, U32, VOID, WRITE, Type, vector
-from gloam.front.wgsl.builtins import Builtin, Resolution
-from gloam.front.wgsl.conversions import converts
+from gloam.core.types import F32, I32, READ, U32, VOID, WRITE, Scalar, Type, Vector, vector
+from gloam.front.builtins import Builtin, Resolution, scalar_converts
 
 _FILTERED: Final = "2d 2d_array 3d cube cube_array"
 _FACES: Final = "2d 2d_array cube cube_array"
@@ -69,7 +68,7 @@ def match_texture_call(builtin: Builtin, types: list[Type]) -> Resolution | None
         if len(roles) != len(types):
             continue
         feasible = [
-            [each for each in allowed if converts(type, each)] for type, allowed in zip(types, choices, strict=True)
+            [each for each in allowed if _converts(type, each)] for type, allowed in zip(types, choices, strict=True)
         ]
         if all(feasible):
             immediate = sum([ROLES[role] for role in roles])
@@ -90,6 +89,12 @@ def texture_forms(builtin: Builtin, types: list[Type]) -> list[str]:
         f"for a {kinds.replace(' ', ' or ')} texture: {shapes.replace(' ', ', ')}"
         for kinds, shapes, roles in FORMS[builtin.name]
     ]
+
+
+def _converts(source: Type, target: Type) -> bool:
+    if not isinstance(source, (Scalar, Vector)) or not isinstance(target, (Scalar, Vector)):
+        return source is target
+    return source.count == target.count and scalar_converts(source.scalar, target.scalar)
 
 
 def _texture_among(types: list[Type]) -> Texture | None:
