@@ -101,6 +101,20 @@ def _modf(type: Type, x: Term) -> Term:
     return _join(type, [x - whole, whole])
 
 
+def _multiply_wide(type: Type, a: Term, b: Term) -> Term:
+    """Long multiplication, in digits half as wide as the operands."""
+    bits = scalar_of(a.type).bits
+    half, digit = a.number(with_scalar(a.type, U32), bits // 2), (1 << bits // 2) - 1
+    x, y = a.unsigned(), b.unsigned()
+    x_high, y_high = x.apply(ops.SHIFT_RIGHT, half), y.apply(ops.SHIFT_RIGHT, half)
+    first = x_high * (y & digit) + ((x & digit) * (y & digit)).apply(ops.SHIFT_RIGHT, half)
+    second = (x & digit) * y_high + (first & digit)
+    high = x_high * y_high + first.apply(ops.SHIFT_RIGHT, half) + second.apply(ops.SHIFT_RIGHT, half)
+    if a.type.is_signed:
+        high = high - a.apply(ops.LESS, 0).choose(y, 0) - b.apply(ops.LESS, 0).choose(x, 0)
+    return _join(type, [a * b, high.convert(a.type.scalar)])
+
+
 def _extract_bits(type: Type, value: Term, offset: Term, count: Term) -> Term:
     width = offset.meet(scalar_of(type).bits)
     above = width - offset.apply(ops.MIN, width)
@@ -167,6 +181,9 @@ def _sample_clamped(type: Type, texture: Term, sampler: Term, coords: Term) -> T
 EXPANSIONS: Final[dict[Op, Callable[..., Term]]] = {
     ops.CLAMP: lambda type, x, low, high: x.apply(ops.MAX, low).apply(ops.MIN, high),
     ops.SATURATE: lambda type, x: x.apply(ops.CLAMP, 0, 1),
+    ops.ADD_CARRY: lambda type, a, b: _join(type, [a + b, (a + b).apply(ops.LESS, a).convert(a.type.scalar)]),
+    ops.SUBTRACT_BORROW: lambda type, a, b: _join(type, [a - b, a.apply(ops.LESS, b).convert(a.type.scalar)]),
+    ops.MULTIPLY_WIDE: _multiply_wide,
     ops.ALL_OF: lambda type, x: _reduce(ops.AND, x.parts()),
     ops.ANY_OF: lambda type, x: _reduce(ops.OR, x.parts()),
     ops.COUNT_LEADING_ZEROS: _count_leading_zeros,

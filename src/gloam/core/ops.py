@@ -88,6 +88,10 @@ MIN: Final = Op("min", integer=min, real=min)
 MAX: Final = Op("max", integer=max, real=max)
 CLAMP: Final = Op("clamp")
 SATURATE: Final = Op("saturate")
+# These give a struct of two integers like their operands: the low half of the result, then what did not fit in it.
+ADD_CARRY: Final = Op("add_carry", GIVEN)  # Unsigned, as is the next.
+SUBTRACT_BORROW: Final = Op("subtract_borrow", GIVEN)
+MULTIPLY_WIDE: Final = Op("multiply_wide", GIVEN)
 
 # Comparisons and logic. AND and OR evaluate both sides; with NOT, they take bools or integers.
 EQUAL: Final = Op("equal", BOOLEAN, integer=operator.eq, real=operator.eq)

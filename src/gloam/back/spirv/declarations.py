@@ -10,7 +10,6 @@ from typing import Final, NoReturn
 
 from librt.strings import BytesWriter, write_f32_le, write_u32_le
 
-from gloam.back.spirv import spellings
 from gloam.back.spirv.words import put, string
 from gloam.core import ops
 from gloam.core.constants import Constant, Override, u32, zero
@@ -40,7 +39,7 @@ from gloam.core.types import (
 )
 from gloam.ir.module import Global, Instruction, Module
 from gloam.source.report import Reporter
-from gloam.spirv import op
+from gloam.spirv import op, spellings
 from gloam.spirv.enums import Capability, Decoration, Dim, ImageFormat
 
 # What OpSpecConstantOp may do with integers and bools, and means the same there for every size that makes sense.
@@ -193,6 +192,9 @@ class Declarations:
         """The id of a type as an address space holds it."""
         if type.scalar.size == 2 and space in spellings.SIXTEEN_BIT_CAPABILITIES:
             self.require(spellings.SIXTEEN_BIT_CAPABILITIES[space])
+        elif type.scalar.size == 1 and space.is_buffer:
+            self.require(spellings.EIGHT_BIT_CAPABILITIES[space])
+            self.extensions["SPV_KHR_8bit_storage"] = None
         if not space.is_buffer or not isinstance(type, (Array, Struct)):
             return self.type(type)
         id = self._laid_out.get((type, space.index))

@@ -4,9 +4,7 @@ from typing import Final
 
 from librt.strings import BytesWriter, write_u32_le
 
-from gloam.back.spirv import spellings
 from gloam.back.spirv.declarations import Declarations, is_wrapped
-from gloam.back.spirv.spellings import EXTENDED
 from gloam.back.spirv.words import put
 from gloam.core import ops
 from gloam.core.constants import Constant, composite, filled, u32, zero
@@ -26,8 +24,9 @@ from gloam.core.types import (
     with_scalar,
 )
 from gloam.ir.module import Function, Global, Instruction
-from gloam.spirv import op
+from gloam.spirv import op, spellings
 from gloam.spirv.enums import Capability, MemorySemantics, Scope
+from gloam.spirv.spellings import EXTENDED
 
 BARRIER_SEMANTICS: Final = {
     ops.WORKGROUP_MEMORY: MemorySemantics.WorkgroupMemory,

@@ -4,7 +4,6 @@ from typing import Final
 
 from librt.strings import BytesWriter, write_u32_le
 
-from gloam.back.spirv import spellings
 from gloam.back.spirv.declarations import Declarations, resource_access
 from gloam.back.spirv.functions import FunctionWriter
 from gloam.back.spirv.words import put, string
@@ -16,7 +15,7 @@ from gloam.ir.reach import globals_reached
 from gloam.passes.legalise import legalise
 from gloam.passes.target import Target
 from gloam.source.files import SourceFile
-from gloam.spirv import op
+from gloam.spirv import op, spellings
 from gloam.spirv.enums import (
     AddressingModel,
     BuiltIn,

@@ -48,6 +48,9 @@ DIRECT: Final = {
     ops.MULTIPLY: Spelling(op.FMul, op.IMul),
     ops.DIVIDE: Spelling(op.FDiv, op.SDiv, op.UDiv),
     ops.REMAINDER: Spelling(op.FRem, op.SRem, op.UMod),
+    ops.ADD_CARRY: Spelling(op.IAddCarry),
+    ops.SUBTRACT_BORROW: Spelling(op.ISubBorrow),
+    ops.MULTIPLY_WIDE: Spelling(op.SMulExtended, unsigned=op.UMulExtended),
     ops.ABS: _glsl(glsl.FAbs, glsl.SAbs),
     ops.SIGN: _glsl(glsl.FSign, glsl.SSign),
     ops.MIN: _glsl(glsl.NMin, glsl.SMin, glsl.UMin),
@@ -215,6 +218,11 @@ SCALAR_CAPABILITIES: Final[dict[Type, int]] = {
     types.U64: Capability.Int64,
     types.F16: Capability.Float16,
     types.F64: Capability.Float64,
+}
+EIGHT_BIT_CAPABILITIES: Final = {
+    types.STORAGE: Capability.StorageBuffer8BitAccess,
+    types.UNIFORM: Capability.UniformAndStorageBuffer8BitAccess,
+    types.IMMEDIATE: Capability.StoragePushConstant8,
 }
 SIXTEEN_BIT_CAPABILITIES: Final = {
     types.STORAGE: Capability.StorageBuffer16BitAccess,
