@@ -1,0 +1,55 @@
+"""What the stages share: their resources, and the way that inputs and outputs meet an entry function."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gloam.core.types import HANDLE
+from gloam.devices.cpu.lanes import Tree, zeros
+from gloam.devices.cpu.memory import Address, Memory
+from gloam.devices.cpu.plan import Plan
+from gloam.devices.protocol import Bindings, Buffer, Bytes, Device
+from gloam.ir.module import EntryPoint, Global, Varying
+
+
+class HostBuffer(Buffer):
+    def __init__(self, device: Device, size: int) -> None:
+        super().__init__(device, size)
+        self.data = np.zeros(size, np.uint8)
+
+    def write(self, data: Bytes) -> None:
+        self.data[: len(data)] = data
+
+    def read(self, into: Bytes) -> None:
+        into[:] = self.data[: len(into)]
+
+
+def resources(plan: Plan, bindings: Bindings) -> dict[Global, Any]:
+    """The address of each buffer that a plan uses, and each texture and sampler."""
+    found: dict[Global, Any] = {}
+    for variable in plan.globals:
+        if variable.space is HANDLE:
+            found[variable] = bindings[variable]
+        elif variable.space.is_buffer:
+            resource: Any = bindings[variable]
+            data = resource.data if isinstance(resource, HostBuffer) else np.frombuffer(resource, np.uint8)
+            found[variable] = Address(Memory(variable.name, data), variable.store_type, len(data))
+    return found
+
+
+def arguments_of(entry: EntryPoint, value_of: Callable[[Varying], Tree]) -> list[Tree]:
+    arguments = [zeros(parameter.type) for parameter in entry.function.body.parameters]
+    for varying in entry.inputs:
+        value, whole, member = value_of(varying), arguments[varying.parameter], varying.member
+        arguments[varying.parameter] = value if member < 0 else (*whole[:member], value, *whole[member + 1 :])
+    return arguments
+
+
+def outputs_of(entry: EntryPoint, result: Tree) -> dict[str | int, Tree]:
+    """By the name of a built-in value, or by location."""
+    return {
+        varying.builtin or varying.location: result if varying.member < 0 else result[varying.member]
+        for varying in entry.outputs
+        if varying.blend_source < 1
+    }
