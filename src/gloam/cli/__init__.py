@@ -17,6 +17,7 @@ from gloam.source.render import printable
 COMMANDS = {
     "check": "report the errors in shaders",
     "build": "compile a shader",
+    "run": "run a compute entry point on arrays",
 }
 
 

@@ -1,8 +1,9 @@
 """Checks the arrays and values that are given for buffers. Numbers in an array are never converted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from math import prod
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,7 @@ from gloam.devices.arrays import DeviceArray, bytes_of
 from gloam.devices.protocol import Buffer, Bytes, Device, Resource
 from gloam.ir.module import Global
 from gloam.shader.arguments import Argument, Fixed, Mismatch
-
-DType = np.dtype[Any]
+from gloam.shader.reflection.dtypes import DType, dtype_of, pack
 
 
 class HostBuffer(Argument):
@@ -54,7 +54,7 @@ def buffer_argument(variable: Global, value: Any) -> Argument:
         _check_dtype(type, value.dtype)
         _check_extent(type, value.dtype, value.shape)
         return ResidentBuffer(value, is_written)
-    array = _as_array(type, value)
+    array = _as_array(variable, value)
     _check_dtype(type, array.dtype)
     if is_written and not array.flags.writeable:
         raise Mismatch("is written by the shader, but the array is read-only", "pass a copy: `array.copy()`")
@@ -68,14 +68,16 @@ def buffer_argument(variable: Global, value: Any) -> Argument:
     return Fixed(data.tobytes()) if variable.space is IMMEDIATE else HostBuffer(array, data, mirror, is_written)
 
 
-def _as_array(type: Type, value: Any) -> NDArray[Any]:
+def _as_array(variable: Global, value: Any) -> NDArray[Any]:
+    """A view of whatever has memory of its own, and otherwise a new array with the value in the shader's layout."""
     if isinstance(value, (bytes, bytearray)):
         return np.frombuffer(value, np.uint8)
+    if isinstance(value, (Number, Mapping, list, tuple, range, str, np.generic)):
+        try:
+            return pack(variable.store_type, value, variable.name)
+        except (TypeError, ValueError) as error:
+            raise Mismatch(f"cannot take this value: {error}") from None
     return np.asarray(value)
-
-
-def _scalar_dtype(scalar: Type) -> DType:
-    return np.dtype(f"{'f' if scalar.is_float else 'i' if scalar.is_signed else 'u'}{scalar.size}")
 
 
 def _leaves(type: Type) -> Iterator[Type]:
@@ -95,7 +97,7 @@ def _leaves(type: Type) -> Iterator[Type]:
 def _check_dtype(type: Type, dtype: DType) -> None:
     if not dtype.hasobject and (dtype == np.uint8 or isinstance(type, types.Buffer) or _describes(dtype, type)):
         return
-    wanted = {_scalar_dtype(scalar) for scalar in _leaves(type)}
+    wanted = {dtype_of(scalar) for scalar in _leaves(type)}
     if len(wanted) == 1 and dtype.names is None:
         name = wanted.pop().name
         raise Mismatch(f"needs an array of {name}, not of {dtype}", f"convert it with `array.astype(np.{name})`")
@@ -109,7 +111,9 @@ def _describes(dtype: DType, type: Type) -> bool:
     """Whether each number that the shader reads is where the array has one of that type. Padding may be anything."""
     dtype = dtype.base
     if dtype.fields is None:
-        return all(_scalar_dtype(scalar) == dtype for scalar in _leaves(type))
+        return all(dtype_of(scalar) == dtype for scalar in _leaves(type))
+    if dtype == dtype_of(type).base:
+        return True
     if isinstance(type, Array):
         return (isinstance(type.element, Array) or dtype.itemsize == type.stride) and _describes(dtype, type.element)
     by_offset = {field[1]: field for field in dtype.fields.values()}
@@ -125,8 +129,8 @@ def _describes(dtype: DType, type: Type) -> bool:
 def _check_extent(type: Type, dtype: DType, shape: tuple[int, ...]) -> None:
     size = prod(shape) * dtype.itemsize
     if size < type.size:
-        items = f"{-(-type.size // dtype.itemsize)} items of {dtype}" if dtype.names is None else "more items"
-        raise Mismatch(f"needs at least {type.size} bytes ({items}), but the array has {size}")
+        items = f" ({-(-type.size // dtype.itemsize)} of {dtype})" if dtype.names is None else ""
+        raise Mismatch(f"needs at least {type.size} bytes{items}, but the array has {size}")
     if dtype == np.uint8 or not isinstance(type, Array):
         return
     rows = {prod(shape[axis:]) * dtype.itemsize for axis in range(1, len(shape) + 1)}
@@ -161,8 +165,9 @@ def _padded(type: Type, array: NDArray[Any]) -> tuple[Bytes, NDArray[Any]] | Non
         part = part.element
     if (
         isinstance(part, Struct)
+        or len(shape) < 2
         or array.ndim < len(shape)
-        or list(array.shape[array.ndim - len(shape) + 1 :]) != shape[1:]
+        or list(array.shape[1 - len(shape) :]) != shape[1:]
     ):
         return None
     count = array.size // prod(shape[1:])

@@ -16,7 +16,6 @@ from gloam.core.types import IMMEDIATE, STORAGE, UNIFORM, WORKGROUP
 from gloam.devices.choice import choose_device
 from gloam.devices.needs import features_of, fixed_size, resources_of
 from gloam.devices.protocol import Batch, Device, Dispatch, Pipeline, Resource
-from gloam.front.program import Program, Request
 from gloam.ir.module import COMPUTE, Global, Module
 from gloam.shader.arguments import Argument, Mismatch
 from gloam.shader.buffer_arguments import buffer_argument
@@ -24,7 +23,7 @@ from gloam.shader.languages import refusal
 from gloam.shader.texture_arguments import TextureArgument, sampler_argument, texture_argument
 from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
 from gloam.source.pause import compiling
-from gloam.source.report import did_you_mean, place_of
+from gloam.source.report import place_of
 
 if TYPE_CHECKING:
     from gloam.shader.shader import Shader
@@ -46,7 +45,7 @@ def run(
     checks_bounds: bool,
 ) -> dict[str, Any]:
     kernel = kernel_of(shader, entry, constants)
-    arguments = kernel.check(bindings)
+    arguments = kernel.check(bindings, shader)
     counts = kernel.counts(workgroups)
     if device is None:
         device = next((each.resident.device for each in arguments.values() if each.resident), None)
@@ -63,7 +62,7 @@ def kernel_of(shader: Shader, entry: str | None, constants: Mapping[str, float] 
     kernels = shader.kernels
     kernel = kernels.pop(key, None)
     if kernel is None:
-        kernel = Kernel(shader.program, shader.lower(entry or _only_kernel(shader), constants, freeze=True))
+        kernel = Kernel(shader.lower(entry or _only_kernel(shader), constants, freeze=True))
     kernels[key] = kernel
     for stale in list(kernels)[:-KERNELS_KEPT]:
         kernels.pop(stale, None)
@@ -75,20 +74,15 @@ def _only_kernel(shader: Shader) -> str:
     if len(names) != 1:
         message = "has several compute entry points" if names else "has no compute entry point"
         raise refusal(
-            shader.path, "entry-point", f"this shader {message}", names and f"name one of {', '.join(names)}" or ""
+            shader.path, "entry-point", f"this shader {message}", f"name one of {', '.join(names)}" if names else ""
         )
     return names[0]
-
-
-def _by_key(variables: Iterable[Global]) -> dict[BindingKey, Global]:
-    return {key: each for each in variables for key in (each.name, (each.group, each.binding))}
 
 
 class Kernel:
     """A compute entry point with its overrides frozen, and its pipeline on each device where it has run."""
 
-    def __init__(self, program: Program, module: Module) -> None:
-        self.program = program
+    def __init__(self, module: Module) -> None:
         self.module = module
         self.entry = entry = module.entry_points[0]
         if entry.stage != COMPUTE:
@@ -98,8 +92,7 @@ class Kernel:
         self.resources = resources_of([entry])
         self.features = features_of([entry])
         self.workgroup_size = [fixed_size(size) for size in entry.workgroup_size]
-        self._used = _by_key(self.resources)
-        self._declared: dict[BindingKey, Global] | None = None
+        self._used = {key: each for each in self.resources for key in (each.name, (each.group, each.binding))}
         self._launchers: dict[tuple[Device, bool], Launcher] = {}
 
     def _refuse(self, code: str, message: str, help: str = "", variable: Global | None = None) -> NoReturn:
@@ -110,31 +103,24 @@ class Kernel:
         diagnostic = Diagnostic(ERROR, code, message, place_of(self.module.sources, span))
         return diagnostic.help(help) if help else diagnostic
 
-    def _match(self, bindings: Mapping[BindingKey, Any]) -> dict[Global, Any]:
-        """The value for each resource that the entry point uses."""
+    def _match(self, bindings: Mapping[BindingKey, Any], shader: Shader) -> dict[Global, Any]:
+        """The value for each resource that the entry point uses. Those for the shader's others are ignored."""
         given = {}
         for key, value in bindings.items():
             variable = self._used.get(key)
             if variable is None:
-                self._require_declared(key)
+                try:
+                    shader.bindings[key]  # type: ignore[index]
+                except KeyError as error:
+                    self._refuse("binding", error.args[0])
             elif variable in given:
                 self._refuse("binding", f"`{variable.name}` is given twice, by name and by number", "", variable)
             else:
                 given[variable] = value
         return given
 
-    def _require_declared(self, key: BindingKey) -> None:
-        if self._declared is None:
-            with compiling:
-                variables = self.program.lower(Request([], declarations=True)).globals
-            self._declared = _by_key(each for each in variables if each.binding >= 0 or each.space is IMMEDIATE)
-        if key not in self._declared:
-            names = [name for name in self._declared if isinstance(name, str)]
-            help = did_you_mean(str(key), names) or (f"there are {', '.join(names)}" if names else "")
-            self._refuse("binding", f"the shader has no binding `{key}`", help)
-
-    def check(self, bindings: Mapping[BindingKey, Any]) -> dict[Global, Argument]:
-        given = self._match(bindings)
+    def check(self, bindings: Mapping[BindingKey, Any], shader: Shader) -> dict[Global, Argument]:
+        given = self._match(bindings, shader)
         arguments, problems = {}, []
         for variable in self.resources:
             try:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gloam.front.program import Program
     from gloam.ir.module import Module
     from gloam.shader.reflection.interface import Bindings, Reflection
-    from gloam.shader.running import BindingKey, Kernel
+    from gloam.shader.running import Kernel
 
 Bounds = Literal["checked", "unchecked"]
 
@@ -138,7 +138,7 @@ class Shader:
     def run(
         self,
         entry: str | None = None,
-        bindings: Mapping[BindingKey, Any] | None = None,
+        bindings: Mapping[Any, Any] | None = None,
         workgroups: int | Sequence[int] = 1,
         constants: Mapping[str, float] | None = None,
         device: object = None,

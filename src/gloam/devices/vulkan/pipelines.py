@@ -33,20 +33,20 @@ class Slot:
 def _descriptor_type(variable: Global) -> int:
     if variable.space is UNIFORM or variable.space is STORAGE:
         return VK("DESCRIPTOR_TYPE", variable.space.name, "buffer")
+    if variable.sampler:
+        return VK.DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
     if isinstance(variable.type, Texture):
         return VK("DESCRIPTOR_TYPE", "storage" if variable.type.kind == STORED else "sampled", "image")
     return VK.DESCRIPTOR_TYPE_SAMPLER
 
 
 def _slots(variables: list[Global]) -> list[Slot]:
-    slots: dict[tuple[int, int], Slot] = {}
-    for variable in variables:
-        place = variable.group, variable.binding
-        slot = slots.setdefault(place, Slot(*place, _descriptor_type(variable), []))
-        if slot.type != _descriptor_type(variable):
-            slot.type = VK.DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
-        slot.variables.append(variable)
-    return list(slots.values())
+    combined = {variable.sampler for variable in variables}
+    return [
+        Slot(each.group, each.binding, _descriptor_type(each), [each, each.sampler] if each.sampler else [each])
+        for each in variables
+        if each not in combined
+    ]
 
 
 class VulkanPipeline(Pipeline):

@@ -24,8 +24,6 @@ IRREGULAR_FORMATS = {
 }
 # The uses of an image, with the feature of its format that each needs.
 IMAGE_USES = {
-    "transfer-src": "transfer-src",
-    "transfer-dst": "transfer-dst",
     "sampled": "sampled-image",
     "storage": "storage-image",
     "color-attachment": "color-attachment",
@@ -86,7 +84,8 @@ class VulkanTexture(Texture):
         self.views: dict[tuple[str, int, int, bool], Handle] = {}
         name = format_name(queue.driver, layout.format)
         self.features = queue.driver.format_features(VK("FORMAT", name))
-        self.usage = sum(VK("IMAGE_USAGE", use, "BIT") for use, need in IMAGE_USES.items() if self.allows(need))
+        uses = ["transfer-src", "transfer-dst", *(use for use, need in IMAGE_USES.items() if self.allows(need))]
+        self.usage = sum(VK("IMAGE_USAGE", use, "BIT") for use in uses)
         self.aspect = VK("IMAGE_ASPECT", layout.format.aspect, "BIT")
         self.all_aspects = self.aspect | (VK.IMAGE_ASPECT_DEPTH_BIT if name.startswith("D") else 0)
         self.layers = 1 if layout.dimension == "3d" else layout.size[2]

@@ -1,0 +1,13 @@
+import pytest
+from execution import require_device
+
+
+@pytest.fixture(params=["vulkan"])
+def device(request):
+    """Each device in turn."""
+    return require_device(request.param)
+
+
+@pytest.fixture
+def vulkan():
+    return require_device("vulkan")
