@@ -47,6 +47,7 @@ class Override(Value):
     def __init__(self, type: Type, name: str, constant_id: int, default: Constant | None, span: int) -> None:
         super().__init__(type, -1, name)
         self.constant_id = constant_id
+        self.is_numbered = constant_id >= 0  # By the source, rather than later by Gloam.
         self.default = default
         self.span = span
 

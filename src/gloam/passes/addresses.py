@@ -1,7 +1,7 @@
 """Pointers while they are legalised: a root and a way into it, made into an instruction only where memory is touched.
 
 A flat root is an array of words that stands for a variable whose type the target cannot lay out, or that has none. An
-address in it is a byte offset.
+address in it is a byte offset. For a target that addresses bytes, the root is a buffer rather than an array.
 """
 
 from __future__ import annotations
@@ -10,8 +10,22 @@ from typing import Final
 
 from gloam.core import ops
 from gloam.core.constants import Constant, u32
-from gloam.core.terms import Term
-from gloam.core.types import F16, U32, Array, Matrix, Struct, Type, Value, Vector, vector
+from gloam.core.terms import Emitter, Term
+from gloam.core.types import (
+    F16,
+    U32,
+    UNSIGNED_BY_BITS,
+    Array,
+    Buffer,
+    Matrix,
+    Pointer,
+    Struct,
+    Type,
+    Value,
+    Vector,
+    vector,
+    with_scalar,
+)
 from gloam.ir.builder import Builder
 
 UNIFORM_WORDS: Final = vector(U32, 4)
@@ -63,31 +77,69 @@ def step(builder: Builder, address: Address, index: Value) -> Address:
     return part
 
 
-def read_flat(builder: Builder, address: Address) -> Value:
-    """Of a scalar or a vector."""
+def pointer_to(builder: Builder, address: Address) -> Value:
+    """An address in a flat root must be in a buffer, or be that of a word."""
+    if address.offset is None:
+        return builder.access(address.root, address.indices)
+    root = address.root.type
+    assert isinstance(root, Pointer)
+    if not isinstance(root.element, Buffer):
+        return _units(builder, address)[0]
+    type = builder.types.pointer(root.space, address.target, root.access)
+    return builder.emit(ops.BUFFER_VIEW, type, [address.root, address.offset])
+
+
+def read_flat(emitter: Emitter, builder: Builder, address: Address) -> Value:
+    """Of a scalar or a vector. `emitter` makes its bitcasts legal."""
     type = address.target
+    if isinstance(address.root.type.element, Buffer):
+        return builder.load(pointer_to(builder, address))
     if isinstance(type, Vector):
         return builder.emit(
-            ops.CONSTRUCT, type, [read_flat(builder, step(builder, address, u32(lane))) for lane in range(type.count)]
+            ops.CONSTRUCT,
+            type,
+            [read_flat(emitter, builder, step(builder, address, u32(lane))) for lane in range(type.count)],
         )
     units = [builder.load(pointer) for pointer in _units(builder, address)]
     if units[0].type.size > type.size:
-        halves = builder.emit(ops.BITCAST, vector(F16, 2), units)
+        halves = emitter.emit(ops.BITCAST, vector(F16, 2), units)
         return builder.index(halves, (_offset(builder, address).apply(ops.SHIFT_RIGHT, 1) & 1).value)
     bits = units[0] if len(units) == 1 else builder.emit(ops.CONSTRUCT, vector(units[0].type, len(units)), units)
-    return builder.emit(ops.BITCAST, type, [bits])
+    return emitter.emit(ops.BITCAST, type, [bits])
 
 
-def write_flat(builder: Builder, address: Address, value: Value) -> None:
+def write_flat(emitter: Emitter, builder: Builder, address: Address, value: Value) -> None:
     """Of a scalar or a vector, whose components are no smaller than the root's units."""
+    if isinstance(address.root.type.element, Buffer):
+        builder.store(pointer_to(builder, address), value)
+        return
     if isinstance(value.type, Vector):
         for lane in range(value.type.count):
-            write_flat(builder, step(builder, address, u32(lane)), builder.extract(value, lane))
+            write_flat(emitter, builder, step(builder, address, u32(lane)), builder.extract(value, lane))
         return
     pointers = _units(builder, address)
-    bits = builder.term(builder.emit(ops.BITCAST, vector(pointers[0].type.element, len(pointers)), [value]))
+    bits = builder.term(emitter.emit(ops.BITCAST, vector(pointers[0].type.element, len(pointers)), [value]))
     for pointer, unit in zip(pointers, bits.parts(), strict=True):
         builder.store(pointer, unit.value)
+
+
+def bitcast(value: Term, type: Type) -> Term:
+    """By bitcasts that keep the width of components, and shifts."""
+    old, new = value.type.scalar.size * 8, type.scalar.size * 8
+    if old != new:
+        unit = UNSIGNED_BY_BITS[new]
+        parts = value.make(ops.BITCAST, with_scalar(value.type, UNSIGNED_BY_BITS[old]), [value]).parts()
+        fields: list[Term] = []
+        for at in range(0, len(parts) * old, min(old, new)):
+            part, shift = parts[at // old], value.number(U32, at % max(old, new))
+            if old > new:
+                fields.append((part.apply(ops.SHIFT_RIGHT, shift) if at % old else part).convert(unit))
+            elif at % new:
+                fields[-1] = fields[-1] | part.convert(unit).apply(ops.SHIFT_LEFT, shift)
+            else:
+                fields.append(part.convert(unit))
+        value = value.make(ops.CONSTRUCT, with_scalar(type, unit), fields) if type.count else fields[0]
+    return value.make(ops.BITCAST, type, [value])
 
 
 def _offset(builder: Builder, address: Address) -> Term:

@@ -86,7 +86,7 @@ def below(index: Term, count: Term) -> Term:
     return index.convert(U32).apply(ops.MIN, count - 1)
 
 
-def load_texel(builder: Builder, type: Type, operands: list[Value], roles: int) -> Value:
+def load_texel(builder: Builder, type: Type, operands: list[Value], roles: int, counts_levels: bool) -> Value:
     """A TEXTURE_LOAD with its operands clamped."""
     given = list(operands)
     found = TextureOperands(operands, roles)
@@ -96,7 +96,11 @@ def load_texel(builder: Builder, type: Type, operands: list[Value], roles: int) 
         (textures.WITH_SAMPLE, ops.TEXTURE_SAMPLES),
     ]
     for role, query in queries:
-        if found.has(role) and not is_filled_with(found.get(role), 0):
+        if (
+            found.has(role)
+            and (counts_levels or role == textures.WITH_LAYER)
+            and not is_filled_with(found.get(role), 0)
+        ):
             count = builder.term(builder.emit(query, U32, [operands[0]]))
             operands[found.position(role)] = below(builder.term(found.get(role)), count).value
     level = [found.get(textures.WITH_LEVEL)] if found.has(textures.WITH_LEVEL) else []

@@ -7,6 +7,8 @@ Afterwards:
 - a function takes no handles, and pointers only to whole local variables: it is copied for each way of calling it;
 - entry points take and return nothing, and start by computing derived overrides and zeroing workgroup memory;
 - `Module.derived` and the prelude remain only for the sizes of workgroups and arrays.
+
+`Target` says which of these a target does for itself.
 """
 
 from __future__ import annotations
@@ -14,7 +16,7 @@ from __future__ import annotations
 from gloam.core import ops
 from gloam.core.constants import FALSE, Constant, Override
 from gloam.core.textures import is_handle
-from gloam.core.types import BOOL, U32, VOID, Struct, Value
+from gloam.core.types import BOOL, FUNCTION, U32, VOID, Pointer, Struct, Type, Value
 from gloam.ir.flow import named
 from gloam.ir.module import (
     Block,
@@ -31,13 +33,17 @@ from gloam.ir.module import (
 from gloam.ir.reach import callees_first
 from gloam.passes.addresses import Address
 from gloam.passes.liveness import Liveness
-from gloam.passes.lowering import Lowering, Output
+from gloam.passes.lowering import Lowering, Output, address_of
 from gloam.passes.stages import Stage
 from gloam.passes.target import Target
+from gloam.source.report import Reporter
 
 
 def legalise(module: Module, target: Target, debug: bool = False) -> Module:
-    """Only what the entry points reach is kept. With `debug`, so is every instruction of that."""
+    """Only what the entry points reach is kept. With `debug`, so is every instruction of that.
+
+    A module without entry points keeps each function that takes nothing but values and pointers to local variables.
+    """
     return Legaliser(module, target, debug).run()
 
 
@@ -56,14 +62,26 @@ class Legaliser:
         if not output.target.demotes and any(each.discards for each in self.liveness.values()):
             output.discarded = output.private("discarded", BOOL, FALSE)
         output.module.entry_points = [self._entry_point(entry) for entry in self.source.entry_points]
+        roots = [entry.function for entry in output.module.entry_points] or self._library()
         while self.pending:
             copier = self.pending.pop()
             copier.block(copier.source.body)
             output.finished_instructions += copier.builder.function.value_count + 8
             copier.lowering.check_size()
-        roots = [entry.function for entry in output.module.entry_points]
         output.module.functions = callees_first(roots, lambda function: self.callees[function])
         return output.module
+
+    def _library(self) -> list[Function]:
+        for override in [] if self.output.target.is_wgsl else self.source.derived:
+            message = "with no entry point, nothing can compute this; give values to its overrides"
+            Reporter(self.source.sources).stop(override.span, "override", message)
+        roots = []
+        for function in self.source.functions:
+            parameters: list[Value] = list(function.body.parameters)
+            if all(_is_local(each.type) for each in parameters):
+                arguments = [address_of(each) if isinstance(each.type, Pointer) else each for each in parameters]
+                roots.append(self.specialised(function, arguments)[0])
+        return roots
 
     def _start(self, source: Function, function: Function) -> Copier:
         live = [True] * source.value_count if self.debug else self.liveness[source].live
@@ -77,15 +95,19 @@ class Legaliser:
         self._run_prelude(copier.lowering, entry)
         for parameter, argument in zip(entry.function.body.parameters, stage.arguments(), strict=True):
             copier.values[parameter.id] = argument
-        stage.zero_workgroup_memory()
+        if self.output.target.is_wgsl:
+            stage.keep_resources()
+        else:
+            stage.zero_workgroup_memory()
         return stage.entry
 
     def _run_prelude(self, lowering: Lowering, entry: EntryPoint) -> None:
         source = self.source
         copier = Copier(self, source.prelude, lowering, [True] * source.prelude.value_count)
         copier.block(source.prelude.body)
-        for override in source.derived:
-            lowering.builder.store(self.output.private_for(override), copier.value(override))
+        if not self.output.target.is_wgsl:
+            for override in source.derived:
+                lowering.builder.store(self.output.private_for(override), copier.value(override))
         for variable in entry.globals:
             if variable.initializer is not None and not isinstance(variable.initializer, Constant):
                 lowering.emit(ops.STORE, VOID, [copier.value(variable), copier.value(variable.initializer)])
@@ -118,6 +140,10 @@ class Legaliser:
             for parameter, argument in zip(callee.body.parameters, arguments, strict=True):
                 copier.values[parameter.id] = copier.receive(parameter, argument)
         return function, passed
+
+
+def _is_local(type: Type) -> bool:
+    return type.space is FUNCTION if isinstance(type, Pointer) else not is_handle(type)
 
 
 def _path(address: Address) -> list[tuple[Value, bool]]:
@@ -171,7 +197,7 @@ class Copier:
         if isinstance(old, Constant):
             return old
         module = self.legaliser.source
-        if self.source is module.prelude:
+        if self.source is module.prelude and not self.lowering.target.is_wgsl:
             while isinstance(old, Override) and old in module.derived:
                 old = module.derived[old]
         return self.values[old.id] if old.id >= 0 else self.lowering.outer_value(old)

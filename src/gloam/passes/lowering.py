@@ -11,9 +11,10 @@ from gloam.core.expansions import EXPANSIONS, by_columns, expand
 from gloam.core.layout import round_up
 from gloam.core.ops import Op
 from gloam.core.terms import Emitter, Term
-from gloam.core.textures import TextureOperands
+from gloam.core.textures import OR_ZERO, TextureOperands
 from gloam.core.types import (
     BOOL,
+    IMMEDIATE,
     PRIVATE,
     READ_WRITE,
     STORAGE,
@@ -33,9 +34,18 @@ from gloam.core.types import (
 from gloam.ir.builder import clamped_index
 from gloam.ir.flow import FlowBuilder
 from gloam.ir.module import WRITTEN_AS_FOR, Function, Global, Module
-from gloam.passes.addresses import UNIFORM_WORDS, Address, flat_address, read_flat, step, write_flat
+from gloam.passes.addresses import (
+    UNIFORM_WORDS,
+    Address,
+    bitcast,
+    flat_address,
+    pointer_to,
+    read_flat,
+    step,
+    write_flat,
+)
 from gloam.passes.guards import GUARDS, below, load_texel
-from gloam.passes.target import Target, obeys
+from gloam.passes.target import Target
 from gloam.source.files import NOWHERE
 from gloam.source.limits import MAX_INSTRUCTIONS
 from gloam.source.report import Reporter
@@ -85,12 +95,14 @@ class Output:
 
     def _words_for(self, variable: Global) -> Type | None:
         type, types = variable.store_type, self.module.types
-        if variable.space is UNIFORM and (
-            isinstance(type, Buffer) or not obeys(type, self.target.uniform_rules, 0, set())
-        ):
+        if not isinstance(type, Buffer) and (not variable.space.is_buffer or self.target.lays_out(variable)):
+            return None
+        if variable.space is STORAGE and self.target.addresses_bytes:
+            return types.buffer(U32, type.size if type.is_sized else 0)
+        if variable.space is UNIFORM or variable.space is IMMEDIATE:
             return types.array(UNIFORM_WORDS, round_up(type.size, 16) // 16)
         if not isinstance(type, Buffer):
-            return None
+            return types.array(U32, type.size // 4 if type.is_sized else 0)
         if type.length is not None:
             message = f"the size of `{variable.name}` cannot be left open"
             Reporter(self.source.sources).stop(variable.span, "override", f"{message}; give values to its overrides")
@@ -130,16 +142,18 @@ class Lowering(Emitter):
             return self._on_memory(op, type, first, operands)
         if isinstance(type, Matrix) and (op.real is not None or op is ops.CONVERT) and self.target.lacks(op, operands):
             return by_columns(self, op, type, operands)
-        if GUARDED[op.index]:
+        if op is ops.BITCAST and not self.target.regroups_bits:
+            return bitcast(Term(builder, first), type).value
+        if GUARDED[op.index] and not self.target.is_wgsl:
             result: Term = GUARDS[op](type, *[Term(Unguarded(self), operand) for operand in operands])
             return result.value
         if op is ops.VARIABLE:
             return address_of(builder.append(op, type, operands))
         if op is ops.INDEX:
             return self._index(first, operands[1])
-        if op is ops.TEXTURE_LOAD and self.target.checks_bounds:
-            return load_texel(builder, type, operands, immediate)
-        if op is ops.TEXTURE_SAMPLE and immediate & textures.WITH_BIAS:
+        if op is ops.TEXTURE_LOAD and (self.target.checks_bounds or (self.target.is_wgsl and immediate & OR_ZERO)):
+            return load_texel(builder, type, operands, immediate, self.target.counts_levels)
+        if op is ops.TEXTURE_SAMPLE and immediate & textures.WITH_BIAS and not self.target.is_wgsl:
             position = TextureOperands(operands, immediate).position(textures.WITH_BIAS)
             operands[position] = builder.term(operands[position]).apply(ops.CLAMP, -16.0, 15.99).value
         elif op is ops.TEXTURE_STORE:
@@ -152,7 +166,7 @@ class Lowering(Emitter):
         """What a value that is not a function's own has become."""
         if isinstance(value, Global):
             return self.output.variable(value)
-        if isinstance(value, Override) and value in self.output.source.derived:
+        if isinstance(value, Override) and value in self.output.source.derived and not self.target.is_wgsl:
             return self.builder.load(self.output.private_for(value))
         return value
 
@@ -185,7 +199,7 @@ class Lowering(Emitter):
 
     def _index(self, composite: Value, index: Value) -> Value:
         builder = self.builder
-        if isinstance(composite.type, Vector) or isinstance(index, Constant):
+        if isinstance(composite.type, Vector) or isinstance(index, Constant) or self.target.has_aggregates:
             checked = (
                 below(builder.term(index), builder.term(u32(composite.type.count))).value
                 if self.target.checks_bounds
@@ -220,7 +234,7 @@ class Lowering(Emitter):
         if op is ops.STORE:
             self.write(address, operands[1])
             return operands[1]
-        return self.builder.emit(op, type, [self.builder.access(address.root, address.indices)] + operands[1:])
+        return self.builder.emit(op, type, [pointer_to(self.builder, address)] + operands[1:])
 
     def _access(self, address: Address, index: Value) -> Address:
         builder, whole = self.builder, address.target
@@ -246,7 +260,8 @@ class Lowering(Emitter):
         if address.end is not None:
             return self.builder.term(address.end)
         words = address_of(address.root)
-        return self.builder.term(self.count_of(words)) * words.target.element.size
+        unit = 1 if isinstance(words.target, Buffer) else words.target.element.size
+        return self.builder.term(self.count_of(words)) * unit
 
     def _view(self, type: Type, buffer: Address, arguments: list[Value]) -> Address:
         """A view that does not fit is moved to the start of the buffer, and one that is too long is cut."""
@@ -272,6 +287,8 @@ class Lowering(Emitter):
         assert isinstance(pointer, Pointer)
         if isinstance(type, (Scalar, Vector)) or (not pointer.space.is_buffer and address.offset is None):
             return True
+        if address.offset is None and (self.target.is_wgsl if writing else self.target.has_aggregates):
+            return True
         return isinstance(type, Matrix) and address.offset is None and not (writing and type.element.count == 3)
 
     def read(self, address: Address) -> Value:
@@ -280,7 +297,7 @@ class Lowering(Emitter):
             return (
                 builder.load(builder.access(address.root, address.indices))
                 if address.offset is None
-                else read_flat(builder, address)
+                else read_flat(self, builder, address)
             )
         self.check_size()
         if not isinstance(type, Array) or type.count <= MAX_UNROLLED:
@@ -297,7 +314,7 @@ class Lowering(Emitter):
             if address.offset is None:
                 builder.store(builder.access(address.root, address.indices), value)
             else:
-                write_flat(builder, address, value)
+                write_flat(self, builder, address, value)
         elif isinstance(type, Array) and type.count > MAX_UNROLLED:
             self._copy_elements(address_of(builder.variable(value)), address)
         else:

@@ -6,7 +6,7 @@ from gloam.core import ops
 from gloam.core.constants import u32, zero
 from gloam.core.terms import Term
 from gloam.core.types import INPUT, OUTPUT, U32, VOID, WORKGROUP, AddressSpace, Array, Atomic, Struct, Value, vector
-from gloam.ir.module import FRAGMENT, EntryPoint, Global, Varying
+from gloam.ir.module import FRAGMENT, EntryPoint, Global, Instruction, Varying
 from gloam.passes.addresses import Address, step
 from gloam.passes.lowering import Lowering, address_of
 
@@ -75,7 +75,7 @@ class Stage:
         builder = self.builder
         for variable, varying in zip(self.outputs, self.old.outputs, strict=True):
             assert result is not None
-            builder.store(variable, result if varying.member < 0 else builder.extract(result, varying.member))
+            builder.store(variable, result if varying.member < 0 else self._member(result, varying.member))
         discarded = self.lowering.output.discarded
         if discarded is not None and self.old.stage == FRAGMENT:
             builder.begin_if(builder.load(discarded))
@@ -83,6 +83,21 @@ class Stage:
             builder.reachable = False
             builder.end()
         builder.append(ops.RETURN, VOID, [])
+
+    def _member(self, whole: Value, index: int) -> Value:
+        """Looks past the assignments to other members, so that the struct itself is seldom needed."""
+        while isinstance(whole, Instruction) and whole.op is ops.INSERT and whole.immediate != index:
+            whole = whole.operands[0]
+        return self.builder.extract(whole, index)
+
+    def keep_resources(self) -> None:
+        """Lists among the globals even those that only dropped code uses, since they shape a WebGPU pipeline."""
+        for old in self.old.globals:
+            if old.binding >= 0:
+                used = self.lowering.outer_value(old)
+                variable = used.root if isinstance(used, Address) else used
+                assert isinstance(variable, Global)
+                self.entry.globals.append(variable)
 
     def zero_workgroup_memory(self) -> None:
         shared = [variable for variable in self.old.globals if variable.space is WORKGROUP]

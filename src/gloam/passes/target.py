@@ -5,22 +5,43 @@ from collections.abc import Callable
 from gloam.core.layout import Rules, round_up
 from gloam.core.ops import Op
 from gloam.core.types import Array, Matrix, Struct, Type, Value, required_alignment
+from gloam.ir.module import Global
 
 
 class Target:
-    """`lacks(op, operands)` says which operations to expand.
+    """`lacks(op, operands)` says which operations to expand, and `lays_out(buffer)` which buffers keep their types.
 
-    A uniform buffer whose layout breaks `uniform_rules` is read as plain words. A target that `demotes` has a discard
-    that keeps the invocation running as a helper. With `checks_bounds` off, indices are trusted.
+    The other buffers are read as plain words, or if they are storage and the target `addresses_bytes`, through a
+    BUFFER_VIEW of each scalar or vector. With `checks_bounds` off, indices are trusted. A target that
+    - `demotes` has a discard that keeps the invocation running as a helper;
+    - `has_aggregates` can load a whole array or struct from a buffer, and index an array that is a value;
+    - `regroups_bits` has a BITCAST between components of different widths;
+    - `counts_levels` can ask a texture for its levels and samples;
+    - `is_wgsl` means by each operation what the IR does, zeroes workgroup memory, and derives overrides itself.
     """
 
     def __init__(
-        self, lacks: Callable[[Op, list[Value]], bool], uniform_rules: Rules, demotes: bool, checks_bounds: bool
+        self,
+        lacks: Callable[[Op, list[Value]], bool],
+        lays_out: Callable[[Global], bool],
+        demotes: bool,
+        checks_bounds: bool,
+        *,
+        addresses_bytes: bool = False,
+        has_aggregates: bool = False,
+        regroups_bits: bool = True,
+        counts_levels: bool = True,
+        is_wgsl: bool = False,
     ) -> None:
         self.lacks = lacks
-        self.uniform_rules = uniform_rules
+        self.lays_out = lays_out
         self.demotes = demotes
         self.checks_bounds = checks_bounds
+        self.addresses_bytes = addresses_bytes
+        self.has_aggregates = has_aggregates
+        self.regroups_bits = regroups_bits
+        self.counts_levels = counts_levels
+        self.is_wgsl = is_wgsl
 
 
 def obeys(type: Type, rules: Rules, matrix_stride: int, passed: set[Type]) -> bool:

@@ -9,11 +9,11 @@ from gloam.back.spirv.functions import FunctionWriter
 from gloam.back.spirv.words import put, string
 from gloam.core.constants import Constant, same_value
 from gloam.core.layout import STD140
-from gloam.core.types import INPUT, READ_WRITE, U32, Value, vector
+from gloam.core.types import INPUT, READ_WRITE, U32, UNIFORM, Value, vector
 from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, EntryPoint, Function, Global, Module
 from gloam.ir.reach import globals_reached
 from gloam.passes.legalise import legalise
-from gloam.passes.target import Target
+from gloam.passes.target import Target, obeys
 from gloam.source.files import SourceFile
 from gloam.spirv import op, spellings
 from gloam.spirv.enums import (
@@ -40,7 +40,11 @@ DEPTH_MODES: Final = {"less": ExecutionMode.DepthLess, "greater": ExecutionMode.
 
 
 def vulkan_target(environment: str, checks_bounds: bool) -> Target:
-    return Target(spellings.lacks, STD140, ENVIRONMENTS[environment] >= 6, checks_bounds)
+    return Target(spellings.lacks, _lays_out, ENVIRONMENTS[environment] >= 6, checks_bounds)
+
+
+def _lays_out(buffer: Global) -> bool:
+    return buffer.space is not UNIFORM or obeys(buffer.store_type, STD140, 0, set())
 
 
 def write_spirv(
