@@ -135,9 +135,11 @@ class ExpressionParser(Lexer):
         return attribute
 
     def _dotted_word(self) -> Word:
+        self.require_identifier("a name")
         first = self.word()
         if not self.accept(tokens.DOT):
             return first
+        self.require_identifier("a name")
         second = self.word()
         return Word(first.start, second.end, f"{first.text}.{second.text}")
 
@@ -260,6 +262,8 @@ class ExpressionParser(Lexer):
             return inner
         name = self.name("an expression")
         if not self.accept(tokens.OPEN_PAREN):
+            if name.template is not None and (self.kind == tokens.IDENTIFIER or self.kind == tokens.NUMBER):
+                self.fail("the `<` and `>` before this read as a template list", "put a comparison in parentheses")
             return name
         arguments: list[Expression] = []
         if self.kind != tokens.CLOSE_PAREN:

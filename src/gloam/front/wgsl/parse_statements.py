@@ -42,6 +42,7 @@ class StatementParser(ExpressionParser):
         self.declared: list[Symbol] = []
         self.shadowed: list[Declaration | None] = []
         self.scope_start: i64 = 0
+        self.next_declaration: i64 = 0  # Where to go back to, if an unclosed function ran into its attributes.
 
     def open_scope(self) -> i64:
         self.depth += 1
@@ -201,8 +202,8 @@ class StatementParser(ExpressionParser):
         elif kind == tokens.WHILE or kind == tokens.LOOP:
             statement = self._loop()
         elif kind in MODULE_KEYWORDS:
-            statement = Block(0, 0, [])
-            return statement
+            self.next_declaration = attributes[0].start - self.base
+            return Block(0, 0, [])
         else:
             self.expected("a block, `if`, `switch` or a loop after an attribute")
         statement.attributes = attributes

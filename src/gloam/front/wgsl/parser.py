@@ -24,7 +24,7 @@ from gloam.source.limits import MAX_SOURCE_BYTES
 from gloam.source.report import Reporter, did_you_mean
 
 DECLARATION_WORDS: Final = "alias const const_assert fn override struct var enable requires diagnostic"
-STARTERS: Final = {tokens.AT} | {tokens.WORD_KINDS[word] for word in DECLARATION_WORDS.split()}
+STARTERS: Final = {tokens.AT, tokens.LET} | {tokens.WORD_KINDS[word] for word in DECLARATION_WORDS.split()}
 
 
 def parse(file: SourceFile, reporter: Reporter) -> Unit:
@@ -59,7 +59,9 @@ class Parser(StatementParser):
                     self._directive()
                 elif not self.accept(tokens.SEMICOLON):
                     self._declaration()
-                if self.last_error >= start and self._indentation() > self._indentation_at(start):
+                if self.next_declaration > start:
+                    self.restart(self.next_declaration)
+                elif self.last_error >= start and self._indentation() > self._indentation_at(start):
                     self._skip_to_declaration(start, 1)  # Braces do not match, and this is the rest of a function.
             except Abandoned:
                 self.forget_since(0)

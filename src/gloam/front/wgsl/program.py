@@ -46,15 +46,6 @@ def _finish(checker: Checker) -> None:
     checker.reporter.raise_errors()
 
 
-def _roots(checker: Checker, request: Request) -> list[Declaration]:
-    functions = {each.name: each for each in checker.unit.declarations if isinstance(each, Function)}
-    names = [name for name, function in functions.items() if function.stage] if request.roots is None else request.roots
-    roots: list[Declaration] = [functions[name] for name in names]
-    if request.declarations:
-        roots += [each for each in checker.unit.declarations if not isinstance(each, Function)]
-    return roots
-
-
 class WgslProgram(Program):
     def __init__(self, checker: Checker) -> None:
         functions = [each for each in checker.unit.declarations if isinstance(each, Function)]
@@ -71,6 +62,14 @@ class WgslProgram(Program):
         if request.constants or (request.freeze and depends_on_pipeline):
             checker = _start(first.reporter.sources, first.features)
             given = names_for(checker.reporter, overrides_among(first.unit.declarations), request.constants)
-            check_with_values(checker, _roots(checker, request), given, request)
+            check_with_values(checker, self._roots(checker, request), given, request)
             _finish(checker)
-        return lower_module(checker, _roots(checker, request), request.debug)
+        return lower_module(checker, self._roots(checker, request), request.debug)
+
+    def _roots(self, checker: Checker, request: Request) -> list[Declaration]:
+        functions = {each.name: each for each in checker.unit.declarations if isinstance(each, Function)}
+        names = list(self.stages) if request.roots is None else request.roots
+        roots: list[Declaration] = [functions[name] for name in names]
+        if request.declarations:
+            roots += [each for each in checker.unit.declarations if not isinstance(each, Function)]
+        return roots

@@ -1,0 +1,81 @@
+"""Input just within each limit compiles, even on a small stack, and input far past it is refused."""
+
+import subprocess
+import sys
+
+import pytest
+
+import gloam
+from gloam.source.limits import MAX_ERRORS, MAX_EXPRESSION_DEPTH, MAX_STATEMENT_DEPTH, MAX_TYPE_DEPTH
+
+
+def kernel(body, before=""):
+    return f"""{before} @group(0) @binding(0) var<storage, read_write> out: array<i32>;
+        @compute @workgroup_size(1) fn main() {{ let x = out[1]; {body} workgroupBarrier(); }}"""
+
+
+def nested_structs(depth, members="a: S{0}"):
+    return "struct S0 { a: i32 }" + "".join(
+        f"struct S{level + 1} {{ {members.format(level)} }}" for level in range(depth)
+    )
+
+
+SHAPES = {
+    "parentheses": (MAX_EXPRESSION_DEPTH, lambda n: kernel(f"out[0] = {'(' * n}x{')' * n};")),
+    "operators": (MAX_EXPRESSION_DEPTH, lambda n: kernel(f"out[0] = x{' + x' * n};")),
+    "signs": (MAX_EXPRESSION_DEPTH, lambda n: kernel(f"out[0] = {'~' * n}x;")),
+    "calls": (MAX_EXPRESSION_DEPTH, lambda n: kernel(f"out[0] = {'abs(' * n}x{')' * n};")),
+    "indices": (MAX_EXPRESSION_DEPTH, lambda n: kernel(f"out[0] = {'out[' * n}x{']' * n};")),
+    "swizzles": (MAX_EXPRESSION_DEPTH, lambda n: kernel(f"out[0] = vec2(x, 1){'.yx' * n}.x;")),
+    "conditions": (MAX_EXPRESSION_DEPTH, lambda n: kernel(f"out[0] = i32({'out[2] > 0 && (' * n}true{')' * n});")),
+    "blocks": (MAX_STATEMENT_DEPTH, lambda n: kernel("if x > 0 {" * n + "out[0] = 1;" + "}" * n)),
+    "loops": (MAX_STATEMENT_DEPTH, lambda n: kernel("for (var i = 0; i < x; i++) {" * n + "out[0] = i;" + "}" * n)),
+    "else if": (MAX_STATEMENT_DEPTH, lambda n: kernel("if x == 0 {}" + " else if x == 1 { out[0] = 1; }" * n)),
+    "arrays": (MAX_TYPE_DEPTH, lambda n: kernel("_ = &w;", f"var<workgroup> w: {'array<' * n}i32{', 1>' * n};")),
+    "structs": (
+        MAX_TYPE_DEPTH,
+        lambda n: kernel(
+            "let t = s; s = t;", nested_structs(n) + f"@group(1) @binding(0) var<storage, read_write> s: S{n};"
+        ),
+    ),
+}
+ON_A_SMALL_STACK = """
+import sys, threading, gloam
+threading.stack_size(512 * 1024)
+thread = threading.Thread(target=lambda: print(len(gloam.parse(sys.stdin.read()).to_spirv())))
+thread.start()
+"""
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_within_the_limit(shape):
+    limit, make = SHAPES[shape]
+    done = subprocess.run(
+        [sys.executable, "-c", ON_A_SMALL_STACK], input=make(limit - 5), text=True, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert int(done.stdout) > 0
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_past_the_limit(shape):
+    assert [each.code for each in gloam.check(SHAPES[shape][1](20_000))] == ["limit"]
+
+
+def test_chains_of_declarations_have_no_limit():
+    count = 3000
+    functions = "".join(
+        f"fn f{n}() -> i32 {{ return f{n + 1}() + c{n}; }} const c{n} = c{n + 1} + 1;" for n in range(count)
+    )
+    text = kernel("out[0] = f0();", functions + f"fn f{count}() -> i32 {{ return 1; }} const c{count} = 0;")
+    assert len(gloam.parse(text).to_spirv()) > count * 40
+
+
+def test_a_type_that_doubles_at_each_level_is_refused():
+    assert [each.code for each in gloam.check(nested_structs(40, "a: S{0}, b: S{0}"))] == ["limit"]
+
+
+def test_errors_stop_at_a_limit_and_stay_short():
+    found = gloam.check("fn f() {" + "let a = b;" * 50_000 + "}")
+    assert len(found) == MAX_ERRORS + 1
+    assert max(len(str(each)) for each in found) < 1000
