@@ -6,8 +6,8 @@ const LANES = 64u;
 @group(0) @binding(0) var<storage> values: array<f32>;
 @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
 
-// Counting here first leaves one addition to `counts` for each bin, instead of one for each value.
-var<workgroup> own_counts: array<atomic<u32>, BINS>;
+// Each lane counts for itself, so that lanes never wait for one another however many values fall in one bin.
+var<workgroup> lane_counts: array<array<u32, LANES>, BINS>;
 
 @compute @workgroup_size(LANES)
 fn main(
@@ -16,10 +16,14 @@ fn main(
     @builtin(num_workgroups) workgroups: vec3u,
 ) {
     for (var i = id.x; i < arrayLength(&values); i += workgroups.x * LANES) {
-        atomicAdd(&own_counts[min(u32(values[i] * f32(BINS)), BINS - 1u)], 1u);
+        lane_counts[min(u32(values[i] * f32(BINS)), BINS - 1u)][lane]++;
     }
     workgroupBarrier();
     for (var bin = lane; bin < BINS; bin += LANES) {
-        atomicAdd(&counts[bin], atomicLoad(&own_counts[bin]));
+        var count = 0u;
+        for (var other = 0u; other < LANES; other++) {
+            count += lane_counts[bin][other];
+        }
+        atomicAdd(&counts[bin], count);
     }
 }

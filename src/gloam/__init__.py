@@ -9,6 +9,7 @@ from gloam.source.diagnostic import Diagnostic, ShaderError
 if TYPE_CHECKING:
     from gloam.devices.arrays import DeviceArray as DeviceArray
     from gloam.devices.arrays import to_device as to_device
+    from gloam.devices.cpu.settings import Debug as Debug
     from gloam.devices.protocol import Sampler as Sampler
     from gloam.shader.texture_arguments import Texture as Texture
 
@@ -19,6 +20,7 @@ __all__ = ["Diagnostic", "Shader", "ShaderError", "check", "load", "parse"]
 _HOMES = {
     "DeviceArray": "devices.arrays",
     "to_device": "devices.arrays",
+    "Debug": "devices.cpu.settings",
     "Sampler": "devices.protocol",
     "Texture": "shader.texture_arguments",
 }

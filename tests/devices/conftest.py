@@ -2,7 +2,7 @@ import pytest
 from execution import require_device
 
 
-@pytest.fixture(params=["vulkan"])
+@pytest.fixture(params=["vulkan", "cpu"])
 def device(request):
     """Each device in turn."""
     return require_device(request.param)

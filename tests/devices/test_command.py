@@ -49,3 +49,13 @@ def test_refusals_leave_the_output_as_it_was(capsys, tmp_path, words, status, me
     assert main(f"run histogram.wgsl {words} --save counts=out.npy".split()) == status
     assert message in capsys.readouterr().err
     assert (tmp_path / "out.npy").read_text() == "before"
+
+
+def test_debugging_finds_a_fault_and_prints_variables(capsys):
+    command = "run matrix_product.wgsl sizes=[1,3,1] a=[1,2] b=[3,4,5] c=zeros"
+    assert main(f"{command} --debug".split()) == 1
+    assert "matrix_product.wgsl:21" in capsys.readouterr().err
+    assert main(f"{command} --print-at 43 --invocation 3,2".split()) == 0
+    assert "(3, 2, 0)" in "".join(capsys.readouterr())
+    assert main(f"{command} --debug --device vulkan".split()) == 1
+    assert "only the cpu device can debug" in capsys.readouterr().err

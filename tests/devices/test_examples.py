@@ -1,5 +1,7 @@
 """The example kernels, against numpy."""
 
+import re
+
 import numpy as np
 import pytest
 from outside import ROOT
@@ -29,9 +31,9 @@ def matrix_product(shader, **options):
 
 
 def histogram(shader, **options):
-    values, counts = np.random.default_rng(0).random(5000, np.float32), np.zeros(128, np.uint32)
-    shader.run("main", {"values": values, "counts": counts}, 7, {"BINS": 128}, **options)
-    np.testing.assert_array_equal(counts, np.histogram(values, 128, (0, 1))[0])
+    values, counts = np.random.default_rng(0).random(5000, np.float32), np.zeros(32, np.uint32)
+    shader.run("main", {"values": values, "counts": counts}, 7, {"BINS": 32}, **options)
+    np.testing.assert_array_equal(counts, np.histogram(values, 32, (0, 1))[0])
 
 
 def blur(shader, **options):
@@ -53,3 +55,22 @@ def test_example_agrees_with_numpy(example, device):
 
 def test_prefix_sum_with_more_blocks_than_lanes(device):
     prefix_sum(gloam.parse(source_of("prefix_sum")), 70_001, device=device)
+
+
+def test_buffers_can_travel_as_they_do_to_a_discrete_gpu(vulkan):
+    staging = type(vulkan)(maps_buffers=False)
+    assert staging.buffer(4).storage.mapped is None
+    for example in EXAMPLES:
+        example(gloam.parse(source_of(example.__name__)), device=staging)
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_races_are_reported_exactly_when_a_barrier_is_missing(example):
+    source = source_of(example.__name__)
+    example(gloam.parse(source), debug=True)
+    barriers = list(re.finditer(r"workgroupBarrier\(\);", source))
+    assert barriers
+    for barrier in barriers:
+        with pytest.raises(gloam.ShaderError) as report:
+            example(gloam.parse(source[: barrier.start()] + source[barrier.end() :]), debug=True)
+        assert "race" in report.value.diagnostics[0].code

@@ -11,8 +11,13 @@ from gloam.ir.reach import functions_reached, instructions_in
 _SCALAR_FEATURES: dict[Type, Feature] = {
     F16: "f16", F64: "f64", I8: "i8", U8: "i8", I16: "i16", U16: "i16", I64: "i64", U64: "i64",
 }  # fmt: skip
-# By the first word of the name of an operation or of a built-in value.
-_WORD_FEATURES: dict[str, Feature] = {"subgroup": "subgroups", "quad": "subgroups", "raw": "spirv"}
+# By a word in the name of an operation or of a built-in value.
+_WORD_FEATURES: dict[str, Feature] = {
+    "subgroup": "subgroups",
+    "subgroups": "subgroups",
+    "quad": "subgroups",
+    "raw": "spirv",
+}
 
 
 def resources_of(entries: Sequence[EntryPoint]) -> list[Global]:
@@ -46,9 +51,9 @@ def features_of(entries: Sequence[EntryPoint]) -> frozenset[Feature]:
     instructions = [instruction for function in functions for instruction in instructions_in(function.body)]
     variables = [variable for entry in entries for variable in entry.globals]
     names = {instruction.op.name for instruction in instructions}
-    names |= {varying.builtin.removeprefix("num_") for entry in entries for varying in entry.inputs}
+    names |= {varying.builtin for entry in entries for varying in entry.inputs}
     types = {value.type for instruction in instructions for value in (instruction, *instruction.operands)}
-    found = {_WORD_FEATURES.get(name.partition("_")[0]) for name in names}
+    found = {_WORD_FEATURES.get(word) for name in names for word in name.split("_")}
     found |= {_SCALAR_FEATURES.get(type) for type in _with_parts(types | {variable.type for variable in variables})}
     found |= {"immediates" for variable in variables if variable.space is IMMEDIATE}
     return frozenset(feature for feature in found if feature)

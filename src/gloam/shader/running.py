@@ -14,8 +14,9 @@ from gloam.core import textures
 from gloam.core.layout import round_up
 from gloam.core.types import IMMEDIATE, STORAGE, UNIFORM, WORKGROUP
 from gloam.devices.choice import choose_device
+from gloam.devices.cpu.settings import Debug
 from gloam.devices.needs import features_of, fixed_size, resources_of
-from gloam.devices.protocol import Batch, Device, Dispatch, Pipeline, Resource
+from gloam.devices.protocol import Batch, Device, DeviceError, Dispatch, Pipeline, Resource
 from gloam.ir.module import COMPUTE, Global, Module
 from gloam.shader.arguments import Argument, Mismatch
 from gloam.shader.buffer_arguments import buffer_argument
@@ -43,26 +44,30 @@ def run(
     constants: Mapping[str, float] | None,
     device: object,
     checks_bounds: bool,
+    debug: bool | Debug,
 ) -> dict[str, Any]:
-    kernel = kernel_of(shader, entry, constants)
+    kernel = kernel_of(shader, entry, constants, bool(debug))
     arguments = kernel.check(bindings, shader)
     counts = kernel.counts(workgroups)
-    if device is None:
+    if device in (None, "auto") and debug:
+        device = "cpu"
+    elif device is None:
         device = next((each.resident.device for each in arguments.values() if each.resident), None)
     chosen = choose_device(device, kernel.features)
     kernel.check_limits(chosen, arguments, counts)
     with chosen.lock:
-        kernel.launcher(chosen, checks_bounds).launch(arguments, counts)
+        launcher = kernel.debugger(chosen, debug) if debug else kernel.launcher(chosen, checks_bounds)
+        launcher.launch(arguments, counts)
     return {variable.name: each.memory for variable, each in arguments.items() if each.memory is not None}
 
 
-def kernel_of(shader: Shader, entry: str | None, constants: Mapping[str, float] | None) -> Kernel:
+def kernel_of(shader: Shader, entry: str | None, constants: Mapping[str, float] | None, debug: bool) -> Kernel:
     """Without `entry`, the shader's only compute entry point."""
-    key = entry, repr(sorted((constants or {}).items(), key=repr))
+    key = entry, debug, repr(sorted((constants or {}).items(), key=repr))
     kernels = shader.kernels
     kernel = kernels.pop(key, None)
     if kernel is None:
-        kernel = Kernel(shader.lower(entry or _only_kernel(shader), constants, freeze=True))
+        kernel = Kernel(shader.lower(entry or _only_kernel(shader), constants, freeze=True, debug=debug))
     kernels[key] = kernel
     for stale in list(kernels)[:-KERNELS_KEPT]:
         kernels.pop(stale, None)
@@ -169,6 +174,16 @@ class Kernel:
             with compiling:
                 self._launchers[key] = Launcher(device, device.compute_pipeline(self.module, self.entry, checks_bounds))
         return self._launchers[key]
+
+    def debugger(self, device: Device, debug: bool | Debug) -> Launcher:
+        from gloam.devices.cpu.device import CpuDevice
+
+        if not isinstance(device, CpuDevice):
+            raise DeviceError(device.name, "only the cpu device can debug a shader", "leave the device out")
+        self._check_workgroup(device)
+        settings = debug if isinstance(debug, Debug) else Debug()
+        with compiling:
+            return Launcher(device, device.compute_pipeline(self.module, self.entry, debug=settings))
 
     def _check_workgroup(self, device: Device) -> None:
         limits, size = device.limits, self.workgroup_size

@@ -12,6 +12,7 @@ from gloam.source.diagnostic import Diagnostic, ShaderError
 from gloam.source.pause import compiling
 
 if TYPE_CHECKING:
+    from gloam.devices.cpu.settings import Debug
     from gloam.front.fx.effect import Effect, Sampler, Technique, Texture, Uniform
     from gloam.front.program import Program
     from gloam.ir.module import Module
@@ -85,7 +86,7 @@ class Shader:
 
     def bind_group_layouts(self, *entries: str) -> list[list[dict[str, Any]]]:
         """By group, the `entries` of wgpu-py's `create_bind_group_layout`: what these entry points, or all, use."""
-        from gloam.shader.reflection.bind_groups import bind_group_layouts
+        from gloam.devices.bind_groups import bind_group_layouts
 
         for entry in entries:
             self._require_entry(entry)
@@ -144,16 +145,18 @@ class Shader:
         device: object = None,
         *,
         bounds: Bounds = "checked",
+        debug: bool | Debug = False,
     ) -> dict[str, Any]:
         """Runs a compute entry point. Results are written into the arrays given, which are also returned by name.
 
         `bindings` go by name or by (group, binding). `device` is auto, vulkan, wgpu, cpu or a wgpu device; by default,
-        that of any array from `to_device`, or else GLOAM_DEVICE, or else auto.
+        that of any array from `to_device`, or else GLOAM_DEVICE, or else auto. `debug` runs it on the cpu
+        device, looking for faults, or as a `gloam.Debug` says.
         """
         from gloam.shader.running import run
 
         require_choice("bounds", bounds, ("checked", "unchecked"))
-        return run(self, entry, bindings or {}, workgroups, constants, device, bounds == "checked")
+        return run(self, entry, bindings or {}, workgroups, constants, device, bounds == "checked", debug)
 
 
 def require_choice(name: str, value: str, choices: Iterable[str]) -> None:

@@ -30,7 +30,7 @@ class _Constants:
     """`VK.FILTER_LINEAR` is VK_FILTER_LINEAR, and so is `VK("FILTER", "linear")`."""
 
     def __getattr__(self, name: str) -> int:
-        value: int = getattr(vulkan, f"VK_{name}")
+        value: int = getattr(vulkan.lib, f"VK_{name}")
         setattr(self, name, value)
         return value
 
