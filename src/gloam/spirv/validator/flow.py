@@ -1,0 +1,101 @@
+"""Joins the blocks of every function into one graph, under a root that leads to each function's first block."""
+
+from typing import Final
+
+from gloam.spirv import op
+from gloam.spirv.enums import ExecutionMode
+from gloam.spirv.validator.dominance import Dominators
+from gloam.spirv.validator.model import Block, Function, Instruction
+from gloam.spirv.validator.module import Module
+
+CODE: Final = "control-flow"
+
+
+def label_of(module: Module, block: int) -> Instruction:
+    return module.instructions[module.blocks[block].label]
+
+
+def block_name(module: Module, block: int) -> str:
+    return module.name(label_of(module, block).id)
+
+
+def target_labels(module: Module, branch: Instruction) -> list[int]:
+    """The ids that a terminator may branch to, in order, with any repeats."""
+    if branch.opcode == op.Branch:
+        return [branch.operand(0)]
+    if branch.opcode == op.BranchConditional:
+        return [branch.operand(1), branch.operand(2)]
+    if branch.opcode == op.Switch:
+        step = 1 + (module.type_of(branch, 0).width + 31) // 32
+        return [branch.operand(index) for index in range(1, branch.operand_count, step)]
+    return []
+
+
+def merge_labels(merge: Instruction) -> list[int]:
+    return [merge.operand(0), merge.operand(1)] if merge.opcode == op.LoopMerge else [merge.operand(0)]
+
+
+def check_label(module: Module, user: Instruction, id: int) -> bool:
+    label = module.find(id)
+    if label.opcode == op.Label and label.function is user.function:
+        return True
+    module.error(user, CODE, f"{module.name(id)} is not a block of this function")
+    user.is_faulty = user.function.is_tangled = True
+    return False
+
+
+def link(module: Module, block: Block) -> None:
+    branch = module.instructions[block.terminator]
+    for id in target_labels(module, branch):
+        if check_label(module, branch, id):
+            target = module.find(id).block
+            if target.index == branch.function.first_block:
+                module.error(branch, CODE, f"nothing may branch to {module.name(id)}, the first block of its function")
+                branch.function.is_tangled = True
+            if not target.predecessors or target.predecessors[-1] != block.index:
+                target.predecessors.append(block.index)
+                block.successors.append(target.index)
+    if block.merge:
+        merge = module.instructions[block.merge]
+        for id in merge_labels(merge):
+            check_label(module, merge, id)
+
+
+def roots(module: Module) -> list[int]:
+    return [function.first_block for function in module.functions if function.block_count and not function.is_tangled]
+
+
+def build_graph(module: Module) -> None:
+    for index in range(1, len(module.blocks)):
+        link(module, module.blocks[index])
+    successors = [block.successors for block in module.blocks]
+    successors[0] = roots(module)
+    dominators = module.dominators = Dominators(successors)
+    for index in range(1, len(module.blocks)):
+        if dominators.parents[index] > index:
+            names = f"{block_name(module, index)} comes before {block_name(module, dominators.parents[index])}"
+            module.error(label_of(module, index), CODE, f"the block {names}, which dominates it")
+    for function in module.functions:
+        entries = module.reaching(function.entry_points)
+        if any(ExecutionMode.MaximallyReconvergesKHR in entry.function.modes for entry in entries):
+            check_reconvergence(module, function)
+
+
+def check_reconvergence(module: Module, function: Function) -> None:
+    """Paths may meet only where a construct says so."""
+    blocks = module.blocks[function.first_block : function.first_block + function.block_count]
+    meetings: set[int] = set()
+    for block in blocks:
+        branch, merge = module.instructions[block.terminator], module.instructions[block.merge]
+        meetings.update(merge_labels(merge))
+        if merge.opcode == op.LoopMerge:
+            meetings.add(label_of(module, block.index).id)
+        if branch.opcode == op.Switch:
+            meetings.update(target_labels(module, branch))
+        elif branch.opcode == op.BranchConditional and branch.operand(1) == branch.operand(2):
+            module.error(branch, CODE, "under MaximallyReconvergesKHR, the two targets of a branch must differ")
+    for block in blocks:
+        label = label_of(module, block.index)
+        if len(block.predecessors) > 1 and label.id not in meetings:
+            message = "only a loop header, merge block, continue target or case may have several predecessors"
+            module.error(label, CODE, f"under MaximallyReconvergesKHR, {message}")
