@@ -4,12 +4,16 @@ import subprocess
 
 from outside import program
 
+from gloam import spirv
 from gloam.back.spirv.writer import vulkan_target
 from gloam.ir.verify import verify
 from gloam.passes.legalise import legalise
 
 
 def validate(binary, env="vulkan1.1"):
+    """Both Gloam's validator and SPIRV-Tools' must accept it."""
+    errors = [str(found) for found in spirv.validate(binary, env) if found.severity == "error"]
+    assert not errors, "\n\n".join(errors)
     done = subprocess.run([program("spirv-val"), "--target-env", env, "-"], input=binary, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
 

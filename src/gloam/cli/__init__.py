@@ -18,6 +18,7 @@ COMMANDS = {
     "check": "report the errors in shaders",
     "build": "compile a shader",
     "run": "run a compute entry point on arrays",
+    "spirv": "assemble, disassemble or validate SPIR-V",
 }
 
 

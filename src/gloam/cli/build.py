@@ -22,6 +22,12 @@ def _spirv(shader: Shader, arguments: argparse.Namespace) -> bytes:
     )
 
 
+def _assembly(shader: Shader, arguments: argparse.Namespace) -> bytes:
+    from gloam.spirv import disassemble
+
+    return disassemble(_spirv(shader, arguments)).encode()
+
+
 def _ir(shader: Shader, arguments: argparse.Namespace) -> bytes:
     from gloam.ir.text import module_text
     from gloam.passes.legalise import legalise
@@ -36,8 +42,13 @@ def _ir(shader: Shader, arguments: argparse.Namespace) -> bytes:
         return module_text(module).encode()
 
 
-TARGETS: dict[str, Callable[[Shader, argparse.Namespace], bytes]] = {"spirv": _spirv, "ir": _ir, "legal-ir": _ir}
-SUFFIXES = {".spv": "spirv"}
+TARGETS: dict[str, Callable[[Shader, argparse.Namespace], bytes]] = {
+    "spirv": _spirv,
+    "spvasm": _assembly,
+    "ir": _ir,
+    "legal-ir": _ir,
+}
+SUFFIXES = {".spv": "spirv", ".spvasm": "spvasm"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,6 +11,7 @@ from gloam.shader.languages import language_of, refusal
 from gloam.shader.shader import check
 from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, ShaderError
 from gloam.source.render import render_github, render_record
+from gloam.spirv.environment import ENVIRONMENTS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--exclude", action="append", default=[], metavar="PATTERN", help="skip paths or names that match"
     )
+    parser.add_argument("--target-env", choices=ENVIRONMENTS, metavar="ENV", help="for SPIR-V; spv1.6 by default")
     parser.add_argument("--warnings-as-errors", action="store_true", help="fail on a warning too")
     parser.add_argument("--explain", metavar="CODE", help="describe the rule behind an error's code")
 
@@ -43,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _check(arguments: argparse.Namespace, path: str) -> list[Diagnostic]:
     try:
-        return check(read_input(path), **source_keywords(arguments, path))
+        return check(read_input(path), target_env=arguments.target_env, **source_keywords(arguments, path))
     except ShaderError as error:
         return error.diagnostics
 

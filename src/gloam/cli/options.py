@@ -5,12 +5,12 @@ import re
 from typing import Any
 
 from gloam.cli.streams import UsageError, print_diagnostics, read_input
-from gloam.shader.languages import READERS, SUFFIXES, language_of
+from gloam.shader.languages import LANGUAGES, SUFFIXES, language_of
 from gloam.shader.shader import Shader, parse
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--language", choices=list(READERS), help="the source language, if the suffix does not tell")
+    parser.add_argument("--language", choices=LANGUAGES, help="the source language, if the suffix does not tell")
     parser.add_argument("--features", type=_features, metavar="A,B", help="the only WGSL extensions to allow")
     add_effect_options(parser)
     parser.add_argument("--size", type=_size, metavar="WxH", help="of an effect's buffer; 1920x1080 by default")

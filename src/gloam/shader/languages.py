@@ -21,6 +21,7 @@ class Options:
         defines: Mapping[str, object] | None = None,
         size: tuple[int, int] | None = None,
         performance_mode: bool = False,
+        target_env: str | None = None,
     ) -> None:
         self.features = None if features is None else frozenset(features)
         self.include = [os.fspath(each) for each in ([include] if isinstance(include, (str, os.PathLike)) else include)]
@@ -28,6 +29,7 @@ class Options:
         if size is not None:
             self.defines["BUFFER_WIDTH"], self.defines["BUFFER_HEIGHT"] = size
         self.performance_mode = performance_mode
+        self.target_env = target_env
 
 
 def _read_wgsl(text: str | bytes, path: str, options: Options) -> "Program":
@@ -42,8 +44,22 @@ def _read_fx(text: str | bytes, path: str, options: Options) -> "Program":
     return analyse(text, path, options.include, options.defines, options.performance_mode)
 
 
+def _validate_binary(data: str | bytes, path: str, options: Options) -> list[Diagnostic]:
+    from gloam.spirv import validate
+
+    return validate(data.encode("utf-8", "replace") if isinstance(data, str) else data, options.target_env, path=path)
+
+
+def _validate_assembly(text: str | bytes, path: str, options: Options) -> list[Diagnostic]:
+    from gloam.spirv import validate_text
+
+    return validate_text(text, options.target_env, path=path)
+
+
 READERS: dict[str, Callable[[str | bytes, str, Options], "Program"]] = {"wgsl": _read_wgsl, "fx": _read_fx}
-SUFFIXES = {".wgsl": "wgsl", ".fx": "fx"}
+VALIDATORS = {"spv": _validate_binary, "spvasm": _validate_assembly}  # These can be checked, but not compiled.
+LANGUAGES = [*READERS, *VALIDATORS]
+SUFFIXES = {".wgsl": "wgsl", ".fx": "fx", ".spv": "spv", ".spvasm": "spvasm"}
 
 
 def language_of(path: str) -> str | None:
@@ -52,8 +68,8 @@ def language_of(path: str) -> str | None:
 
 def choose_language(language: str | None, path: str) -> str:
     """The language that is named, or else that of the path's suffix, or else WGSL."""
-    if language is not None and language not in READERS:
-        raise ValueError(f"unknown language {language!r}: choose from {', '.join(READERS)}")
+    if language is not None and language not in LANGUAGES:
+        raise ValueError(f"unknown language {language!r}: choose from {', '.join(LANGUAGES)}")
     return language or language_of(path) or "wgsl"
 
 

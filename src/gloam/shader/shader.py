@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from gloam.shader.languages import READERS, Options, choose_language, refusal
+from gloam.shader.languages import READERS, VALIDATORS, Options, choose_language, refusal
 from gloam.source.diagnostic import Diagnostic, ShaderError
 from gloam.source.pause import compiling
 
@@ -170,8 +170,13 @@ def parse(text: str | bytes, language: str | None = None, path: str = "<input>",
     For WGSL, `features` narrows the extensions to those named. For FX, `include` lists folders to search, `defines`
     gives macros their values, `size` is the buffer's (width, height), and `performance_mode` makes settings constants.
     """
+    language = choose_language(language, path)
+    if language in VALIDATORS:
+        raise refusal(
+            path, "file", "SPIR-V can be checked, but not compiled", "`gloam spirv` converts it to and from text"
+        )
     with compiling:
-        return Shader(READERS[choose_language(language, path)](text, path, Options(**options)))
+        return Shader(READERS[language](text, path, Options(**options)))
 
 
 def load(path: str | os.PathLike[str], language: str | None = None, **options: Any) -> Shader:
@@ -181,9 +186,12 @@ def load(path: str | os.PathLike[str], language: str | None = None, **options: A
 
 
 def check(text: str | bytes, language: str | None = None, path: str = "<input>", **options: Any) -> list[Diagnostic]:
-    """Every error and warning, in the order of the source."""
+    """Every error and warning, in the order of the source. For SPIR-V, `target_env` chooses the rules."""
+    language = choose_language(language, path)
+    if language in VALIDATORS:
+        return VALIDATORS[language](text, path, Options(**options))
     with compiling:
         try:
-            return READERS[choose_language(language, path)](text, path, Options(**options)).warnings
+            return READERS[language](text, path, Options(**options)).warnings
         except ShaderError as error:
             return error.diagnostics
