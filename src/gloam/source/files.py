@@ -4,7 +4,6 @@ All the files of one compile share one range of byte offsets, so a span is a sin
 Offset 0 belongs to no file, which makes the span 0 mean "nowhere". Lines and columns are worked out only on request.
 """
 
-import re
 from bisect import bisect_right
 from typing import Final
 
@@ -37,7 +36,10 @@ class SourceFile:
 
     def line_starts(self) -> list[int]:
         if not self._line_starts:
-            self._line_starts = [0] + [match.end() for match in re.finditer(rb"\r\n?|\n", self.data)]
+            starts = [0]
+            for line in self.data.splitlines(True):
+                starts.append(starts[-1] + len(line))
+            self._line_starts = starts if not self.data or self.data.endswith((b"\n", b"\r")) else starts[:-1]
         return self._line_starts
 
     def line_of(self, offset: int) -> int:

@@ -25,7 +25,7 @@ class EntryLowering(Lowering):
             result = core.natural_struct(f"{stage.name}_outputs", members)
             for index, output in enumerate(outputs):
                 output.member = index
-        function = ir.Function(stage.name, result, owner.origins.site(stage.function.span))
+        function = ir.Function(stage.name, result, stage.function.span)
         super().__init__(owner, stage.function, function, stage.stage == ir.FRAGMENT)
         self.entry = ir.EntryPoint(stage.name, stage.stage, function)
         self.entry.outputs = outputs

@@ -358,6 +358,6 @@ class ExpressionParser(Cursor):
             return self.checker.fail(span, "unknown-name", f"there is no namespace `{name}`", label)
         if self.scopes.find(symbol, qualifier) is not None or self.scopes.functions(symbol, qualifier):
             return self.checker.fail(span, "type-mismatch", f"`{name}` is not a value")
-        macros = [entry.symbol.text for entry in self.entries if entry.symbol.macro is not None]
+        macros = [each.text for each in self.symbols if each.macro is not None]
         label = elsewhere(symbol) or did_you_mean(symbol.text, self.scopes.names(qualifier, Variable) + macros)
         return self.checker.fail(span, "unknown-name", f"there is no `{name}`", label)

@@ -2,10 +2,13 @@
 
 import os
 import stat
+import time
+from functools import lru_cache
 from typing import Final
 
 from gloam.front.fx import HEADERS
 
+CLOCK_GRAIN: Final = 3.0  # Seconds within which a folder could change again and keep its time.
 UTF16_MARKS: Final = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -20,57 +23,69 @@ class Found:
 
 class Includes:
     def __init__(self, effect: str, folders: list[str]) -> None:
-        self.folders = [os.path.dirname(effect), *folders]
-        self.listings: dict[str, dict[str, str]] = {}
+        self.folders = [_folder_of(effect), *folders]
         self.known: dict[str, Found | None] = {}
 
     def searched(self, includer: str) -> list[str]:
         """The user's folders, in order. Gloam's own headers come after them."""
-        return list(dict.fromkeys([folder or "." for folder in [os.path.dirname(includer), *self.folders]]))
+        return list(dict.fromkeys([folder or "." for folder in [_folder_of(includer), *self.folders]]))
 
     def find(self, name: str, includer: str) -> Found | None:
         name = name.replace("\\", "/")
-        for folder in [*self.searched(includer), HEADERS]:
-            # A pack that expects to be installed in a subfolder reaches up for the standard headers.
-            path = os.path.normpath(os.path.join(folder, name.lstrip("./") if folder is HEADERS else name))
-            if path not in self.known:
-                self.known[path] = file_at(path) or file_at(self._respelt(path, name.count("/") + 1))
-            found = self.known[path]
+        for folder in [_folder_of(includer), *self.folders]:
+            found = self._within(folder, name)
             if found is not None:
                 return found
-        return None
+        # A pack that expects to be installed in a subfolder reaches up for the standard headers.
+        return self._within(HEADERS, name.lstrip("./"))
+
+    def _within(self, folder: str, name: str) -> Found | None:
+        path = name if not folder or name.startswith("/") or name[1:2] == ":" else f"{folder}/{name}"
+        if path not in self.known:
+            plain = os.path.normpath(path)
+            self.known[path] = file_at(plain) or file_at(_respelt(plain, name.count("/") + 1))
+        return self.known[path]
 
     def names_near(self, includer: str) -> list[str]:
-        return [name for folder in [*self.searched(includer), HEADERS] for name in self._listing(folder).values()]
+        return [name for folder in [*self.searched(includer), HEADERS] for name in _listing(folder).values()]
 
-    def _respelt(self, path: str, steps: int) -> str:
-        """The path with its last `steps` names as their folders spell them, or "" if one is not there."""
-        names: list[str] = []
-        while len(names) < steps and os.path.basename(path) not in ("", ".."):
-            path, name = os.path.split(path)
-            names.append(name)
-        for name in reversed(names):
-            listing = self._listing(path or ".")
-            actual = listing.get(name) or listing.get(name.lower())
+
+def _folder_of(path: str) -> str:
+    end = max(path.rfind("/"), path.rfind(os.sep))
+    return path[: max(end, 1)] if end >= 0 else ""
+
+
+def _respelt(path: str, steps: int) -> str:
+    """The path with its last `steps` names as their folders spell them, or "" if one is not there."""
+    names = path.split(os.sep)
+    for index in range(max(len(names) - steps, 0), len(names)):
+        if names[index] not in ("", ".."):
+            actual = _listing(os.sep.join(names[:index] + ["."])).get(names[index].lower())
             if actual is None:
                 return ""
-            path = os.path.join(path, actual)
-        return path
+            names[index] = actual
+    return os.sep.join(names)
 
-    def _listing(self, folder: str) -> dict[str, str]:
-        """The names in a folder, by their lower case."""
-        if folder not in self.listings:
-            try:
-                names = os.listdir(folder)
-            except (OSError, ValueError):
-                names = []
-            self.listings[folder] = {name.lower(): name for name in sorted(names, reverse=True)}
-        return self.listings[folder]
+
+def _listing(folder: str) -> dict[str, str]:
+    """The names in a folder, by their lower case. Every effect of a pack asks for the same, so they are remembered."""
+    try:
+        status = os.stat(folder)
+        now = time.time()
+        is_settled = now - status.st_mtime > CLOCK_GRAIN
+        return _listed(folder, status.st_dev, status.st_ino, status.st_mtime if is_settled else now)
+    except (OSError, ValueError):
+        return {}
+
+
+@lru_cache(64)
+def _listed(folder: str, device: int, inode: int, version: float) -> dict[str, str]:
+    return {name.lower(): name for name in sorted(os.listdir(folder), reverse=True)}
 
 
 def file_at(path: str) -> Found | None:
     try:
-        status = os.stat(path) if path else None
+        status = os.stat(path) if path and os.access(path, os.F_OK) else None  # Asking is cheaper than failing.
     except (OSError, ValueError):
         return None
     return Found(path, status) if status is not None and stat.S_ISREG(status.st_mode) else None

@@ -37,16 +37,6 @@ DOUBLED: Final = [PUNCTUATION.get(chr(c) * 2) for c in range(256)]
 WITH_EQUALS: Final = [PUNCTUATION.get(chr(c) + "=") for c in range(256)]
 
 
-class Entry:
-    """A link in a chain of the table of symbols."""
-
-    def __init__(self, spelling: bytes, hash: i64, symbol: Symbol, next: Entry | None) -> None:
-        self.spelling = spelling
-        self.hash = hash
-        self.symbol = symbol
-        self.next = next
-
-
 def terminated(data: bytes) -> bytes:
     """Text as the lexer needs it: the end stops every loop, even one that looks a little ahead."""
     return data + b"\0\0\0"
@@ -65,8 +55,8 @@ class Lexer:
         self.symbol = END_OF_FILE
         self.span = 0
         self.is_spaced = False
-        self.table: list[Entry | None] = [None] * 1024
-        self.entries: list[Entry] = []
+        self.table: list[Symbol | None] = [None] * 512
+        self.symbols: list[Symbol] = []
 
     def scan(self) -> None:
         text = self.text
@@ -200,31 +190,34 @@ class Lexer:
     def _intern(self, start: i64, end: i64, hash: i64) -> Symbol:
         text = self.text
         length = end - start
-        entry = self.table[hash & (len(self.table) - 1)]
-        while entry is not None:
-            if entry.hash == hash and len(entry.spelling) == length:
-                spelling = entry.spelling
+        symbol = self.table[hash & (len(self.table) - 1)]
+        while symbol is not None:
+            if symbol.hash == hash and len(symbol.text) == length:
+                spelling = symbol.text
                 matched: i64 = 0
-                while matched < length and spelling[matched] == text[start + matched]:
+                while matched < length and ord(spelling[matched]) == text[start + matched]:
                     matched += 1
                 if matched == length:
-                    return entry.symbol
-            entry = entry.next
-        spelling = text[start:end]
-        symbol = word(spelling.decode()) if CLASSES[text[start]] == LETTER else Symbol(NUMBER, spelling.decode())
-        self.entries.append(Entry(spelling, hash, symbol, None))
-        if len(self.entries) > len(self.table):
-            self.table = [None] * (4 * len(self.table))
-            for each in self.entries:
+                    return symbol
+            symbol = symbol.next
+        spelling = text[start:end].decode()
+        made = self.new_word(spelling) if CLASSES[text[start]] == LETTER else Symbol(NUMBER, spelling)
+        made.hash = hash
+        self._link(made)
+        self.symbols.append(made)
+        if len(self.symbols) > len(self.table):
+            self.table = [None] * (8 * len(self.table))
+            for each in self.symbols:
                 self._link(each)
-        else:
-            self._link(self.entries[-1])
-        return symbol
+        return made
 
-    def _link(self, entry: Entry) -> None:
-        index = entry.hash & (len(self.table) - 1)
-        entry.next = self.table[index]
-        self.table[index] = entry
+    def _link(self, symbol: Symbol) -> None:
+        index = symbol.hash & (len(self.table) - 1)
+        symbol.next = self.table[index]
+        self.table[index] = symbol
+
+    def new_word(self, text: str) -> Symbol:
+        return word(text)
 
     def skip_line(self) -> None:
         """Goes to the end of the line, without making tokens."""

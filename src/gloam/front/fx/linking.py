@@ -84,7 +84,6 @@ class Stage:
         self.globals: list[Variable] = []
         self.bindings: dict[Variable, int] = {}
         self.draws_points = False
-        self.group = [self]  # All that it shares a pass with, at any remove.
 
 
 class Linker:
@@ -93,6 +92,7 @@ class Linker:
         self.stages: dict[str, Stage] = {}
         self.known: dict[tuple[Function, str, str], Stage] = {}
         self.channels: dict[str, Channel] = {}
+        self.groups: dict[Stage, list[Stage]] = {}  # All that each shares a pass with, at any remove.
 
     def stage(self, function: Function, stage: str, threads: list[int]) -> Stage:
         key = (function, stage, "_".join([str(size) for size in threads]))
@@ -101,6 +101,7 @@ class Linker:
             while name in self.stages:
                 name += "_" + (key[2] or STAGE_NAMES[stage])
             made = self.known[key] = self.stages[name] = Stage(name, stage, function, threads)
+            self.groups[made] = [made]
             self._find_slots(made)
             self._find_globals(made)
         return self.known[key]
@@ -203,24 +204,33 @@ class Linker:
                     slot.channel, label = beside.channel, f"it reads `{beside.label}`, which is in the same place"
                 message = f"the vertex shader `{vertex.function.name}` has no output that is `{slot.label}`"
                 self.origins.warn(slot.field.span, "semantic", message, label)
-        if vertex.group is not pixel.group:
-            smaller, larger = sorted([vertex.group, pixel.group], key=len)
+        larger, smaller = self.groups[vertex], self.groups[pixel]
+        if larger is not smaller:
+            if len(larger) < len(smaller):
+                larger, smaller = smaller, larger
             larger += smaller
             for stage in smaller:
-                stage.group = larger
+                self.groups[stage] = larger
 
     def number_bindings(self) -> None:
         """From 0 for each entry point, but after the samplers of any vertex shader that it can meet in a pass."""
-        shared: dict[Stage, list[Variable]] = {}
-        for stage in self.stages.values():
-            leader = stage.group[0]
-            if leader not in shared:
-                used = {each for other in stage.group if other.stage == VERTEX for each in other.globals}
-                shared[leader] = sorted([each for each in used if kind_of(each) == SAMPLER], key=_slot_of)
-            for kind, first in ((SAMPLER, shared[leader]), (STORAGE, [])):
-                own = [each for each in stage.globals if kind_of(each) == kind]
-                numbers = {each: number for number, each in enumerate(dict.fromkeys([*first, *own]))}
-                stage.bindings.update({each: numbers[each] for each in own})
+        for leader, group in self.groups.items():
+            if leader is group[0]:
+                used = {each for stage in group if stage.stage == VERTEX for each in stage.globals}
+                shared = _in_order([each for each in used if kind_of(each) == SAMPLER])
+                for stage in group:
+                    _number(stage, SAMPLER, shared)
+                    _number(stage, STORAGE, [])
+
+
+def _number(stage: Stage, kind: str, reserved: list[Variable]) -> None:
+    free = len(reserved)
+    for variable in stage.globals:
+        if variable in reserved:
+            stage.bindings[variable] = reserved.index(variable)
+        elif kind_of(variable) == kind:
+            stage.bindings[variable] = free
+            free += 1
 
 
 def reached(roots: list[Function]) -> list[Function]:
@@ -237,18 +247,16 @@ def reached(roots: list[Function]) -> list[Function]:
 
 def globals_of(functions: list[Function]) -> list[Variable]:
     """In the order of their declarations."""
-    found: dict[Variable, None] = {}
-    for function in functions:
-        found.update(function.globals)
-    return sorted(found, key=_slot_of)
+    return _in_order([variable for function in functions for variable in function.globals])
 
 
 def kind_of(variable: Variable) -> str:
     return variable.type.kind if isinstance(variable.type, Handle) else ""
 
 
-def _slot_of(variable: Variable) -> int:
-    return variable.slot
+def _in_order(variables: list[Variable]) -> list[Variable]:
+    by_slot = {variable.slot: variable for variable in variables}
+    return [by_slot[slot] for slot in sorted(by_slot)]
 
 
 def _row_of(type: DataType) -> Type:

@@ -3,6 +3,8 @@
 import re
 from typing import Final
 
+from mypy_extensions import i64
+
 from gloam.core.constants import integer, real, round_real, wrap
 from gloam.core.types import F32, I32, U32
 from gloam.front.fx.tree import Literal
@@ -11,11 +13,15 @@ from gloam.front.fx.types import FLOAT, INT, UINT
 INTEGER: Final = re.compile(r"(?:0[xX]([0-9a-fA-F]{1,99})|(0[0-7]{0,99})|([1-9][0-9]{0,99}))([uU]?)")
 REAL: Final = re.compile(r"((?:\d+\.\d*|\.\d+|\d+(?=[eEfFlLhH]))(?:[eE][-+]?\d+)?)[fFlLhH]?")
 ESCAPE: Final = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|\r?\n|(.))")
+MAX_EXACT_DIGITS: Final = 15
 ESCAPED: Final = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
 
 def number(text: str) -> Literal | None:
     """None if the text is malformed. An integer keeps its low 32 bits."""
+    plain = _plain(text)
+    if plain is not None:
+        return plain
     found = REAL.fullmatch(text)
     if found is not None:
         return Literal(FLOAT, 0, real(F32, round_real(F32, float(found[1]))))
@@ -28,8 +34,29 @@ def number(text: str) -> Literal | None:
     return Literal(INT, 0, integer(I32, wrap(I32, value)))
 
 
+def _plain(text: str) -> Literal | None:
+    """Nearly every number is a few digits and perhaps a point, which is several times quicker to read by hand."""
+    digits: i64 = 0
+    scale = 0.0
+    if len(text) > MAX_EXACT_DIGITS:
+        return None
+    for index in range(len(text)):
+        c: i64 = ord(text[index])
+        if ord("0") <= c <= ord("9"):
+            digits = digits * 10 + c - ord("0")
+            scale *= 10.0
+        elif c == ord(".") and scale == 0.0:
+            scale = 1.0
+        elif c != ord("f") or scale == 0.0 or index + 1 < len(text):
+            return None
+    if scale != 0.0:
+        return Literal(FLOAT, 0, real(F32, round_real(F32, float(digits) / scale)))
+    return Literal(INT, 0, integer(I32, wrap(I32, digits))) if digits == 0 or text[0] != "0" else None
+
+
 def string(quoted: str) -> str:
-    return ESCAPE.sub(_unescaped, quoted[1:-1]) if "\\" in quoted else quoted[1:-1]
+    text = quoted[1:-1]
+    return ESCAPE.sub(_unescaped, text) if "\\" in text else text
 
 
 def quote(text: str) -> str:

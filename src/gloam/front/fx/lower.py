@@ -19,22 +19,22 @@ from gloam.ir import module as ir
 from gloam.ir.builder import clamped_index
 from gloam.ir.flow import FlowBuilder, Place, place_of
 from gloam.source.limits import MAX_FX_SPECIALISATIONS
+from gloam.source.report import Reporter
 
 
 class Instance:
     """A function of the IR that is waiting for its body."""
 
-    def __init__(self, source: tree.Function, handles: list[Value], in_pixels: bool, span: int) -> None:
+    def __init__(self, source: tree.Function, handles: list[Value], in_pixels: bool) -> None:
         self.source = source
         self.handles = handles
         self.in_pixels = in_pixels
-        self.function = ir.Function(source.name, source.returned, span)
+        self.function = ir.Function(source.name, source.returned, source.span)
 
 
 class ModuleLowering:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
-        self.origins = storage.resources.origins
         self.instances: dict[tuple[object, ...], Instance] = {}
         self.waiting: list[Instance] = []
 
@@ -44,8 +44,8 @@ class ModuleLowering:
         if instance is None:
             if len(self.instances) > MAX_FX_SPECIALISATIONS:
                 message = f"functions are needed for more than {MAX_FX_SPECIALISATIONS:,} sets of samplers"
-                self.origins.stop(source.span, "limit", message)
-            instance = self.instances[key] = Instance(source, handles, in_pixels, self.origins.site(source.span))
+                Reporter(self.storage.module.sources).stop(source.span, "limit", message)
+            instance = self.instances[key] = Instance(source, handles, in_pixels)
             self.waiting.append(instance)
         return instance.function
 

@@ -1,13 +1,11 @@
 """Macro expansion, as in C. What an expansion gives waits on a stack, from which it is read again."""
 
-import os
-import zlib
-from collections.abc import Callable
 from typing import Final
 
 from gloam.front.fx import literals
 from gloam.front.fx.lexer import Lexer, terminated
 from gloam.front.fx.origins import Origins
+from gloam.front.fx.predefined import DYNAMIC
 from gloam.front.fx.tokens import (
     CLOSE,
     COMMA,
@@ -30,25 +28,6 @@ from gloam.source.limits import MAX_MACRO_DEPTH, MAX_MACRO_TOKENS
 
 END_OF_MACRO: Final = Token(Symbol(MARKER, ""), NOWHERE, False)
 END_OF_ARGUMENT: Final = Token(Symbol(NEWLINE, ""), NOWHERE, False)
-
-
-def _stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
-
-
-def _hash(text: str) -> str:
-    return str(zlib.crc32(text.encode("utf-8", "replace")))
-
-
-# The text of each macro that depends on where it is used, given the file and the offset there.
-DYNAMIC: Final[dict[str, Callable[[SourceFile, int], str]]] = {
-    "__LINE__": lambda file, offset: str(file.line_of(offset)),
-    "__FILE__": lambda file, offset: literals.quote(file.path),
-    "__FILE_NAME__": lambda file, offset: literals.quote(os.path.basename(file.path)),
-    "__FILE_STEM__": lambda file, offset: literals.quote(_stem(file.path)),
-    "__FILE_NAME_HASH__": lambda file, offset: _hash(os.path.basename(file.path)),
-    "__FILE_STEM_HASH__": lambda file, offset: _hash(_stem(file.path)),
-}
 
 
 class Expander(Lexer):

@@ -1,13 +1,14 @@
 """Directives: definitions, conditions and includes. They are acted on as the parser reads past them."""
 
 from collections.abc import Mapping
+from io import FileIO
 from typing import Final
 
-from gloam.front.fx import literals
+from gloam.front.fx import literals, predefined
 from gloam.front.fx.conditions import BadCondition, Condition
 from gloam.front.fx.includes import Found, Includes, as_utf8, file_at
 from gloam.front.fx.lexer import terminated
-from gloam.front.fx.macros import DYNAMIC, Expander, spelling
+from gloam.front.fx.macros import Expander, spelling
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.tokens import (
     CLOSE,
@@ -23,35 +24,12 @@ from gloam.front.fx.tokens import (
     Symbol,
     Token,
     describe,
+    word,
 )
-from gloam.source.files import NOWHERE, SourceFile
+from gloam.source.files import NOWHERE, SourceFile, make_span
 from gloam.source.limits import MAX_INCLUDES, MAX_SOURCE_BYTES
 from gloam.source.report import did_you_mean
 
-PREDEFINED: Final = {
-    "__RESHADE__": "60703",
-    "__RESHADE_PERMUTATION__": "0",
-    "__RESHADE_PERFORMANCE_MODE__": "0",
-    "__VENDOR__": "0",
-    "__DEVICE__": "0",
-    "__APPLICATION__": "0",
-    "__RENDERER__": "0x21100",  # Vulkan 1.1.
-    "BUFFER_WIDTH": "1920",
-    "BUFFER_HEIGHT": "1080",
-    "BUFFER_RCP_WIDTH": "(1.0 / BUFFER_WIDTH)",
-    "BUFFER_RCP_HEIGHT": "(1.0 / BUFFER_HEIGHT)",
-    "BUFFER_COLOR_SPACE": "1",
-    "BUFFER_COLOR_FORMAT": "28",
-    "BUFFER_COLOR_BIT_DEPTH": "8",
-    "_Pragma(text)": "",
-    # What older effects call.
-    "tex2Doffset": "tex2D",
-    "tex2Dlodoffset": "tex2Dlod",
-    "tex2Dgather(source, at, channel)": "tex2Dgather##channel(source, at)",
-    "tex2Dgatheroffset(source, at, offset, channel)": "tex2Dgather##channel(source, at, offset)",
-    **{f"tex2Dgather{index}": f"tex2Dgather{channel}" for index, channel in enumerate("RGBA")},
-    **dict.fromkeys(DYNAMIC, ""),
-}
 DIRECTIVES: Final = "define undef if ifdef ifndef elif else endif include pragma error warning line".split()
 ZERO: Final = Symbol(NUMBER, "0")
 ONE: Final = Symbol(NUMBER, "1")
@@ -80,6 +58,7 @@ class Preprocessor(Expander):
     def __init__(self, origins: Origins, file: SourceFile, folders: list[str], defines: Mapping[str, str]) -> None:
         super().__init__(origins, file)
         self.includes = Includes(file.path, folders)
+        self.defines = defines
         self.paths = [file.path]
         self.files: dict[tuple[int, int], SourceFile] = {}
         self.finished: set[SourceFile] = set()  # By `#pragma once`.
@@ -91,9 +70,22 @@ class Preprocessor(Expander):
         itself = file_at(file.path)
         if itself is not None:
             self.files[itself.identity] = file
-        lines = [f"#define {name} {value}\n" for name, value in {**PREDEFINED, **defines}.items()]
-        self.predefined = origins.sources.add("<predefined>", "".join(lines))
-        self._enter(self.predefined)
+        self.predefined = origins.sources.add("<predefined>", predefined.TEXT)
+        self.texts[self.predefined] = terminated(predefined.TEXT)
+        if defines:
+            lines = [f"#define {name} {value}\n" for name, value in defines.items()]
+            self._enter(origins.sources.add("<definitions>", "".join(lines)))
+
+    def new_word(self, text: str) -> Symbol:
+        """A predefined macro is defined when it is first mentioned, unless that is by the caller's definitions."""
+        symbol = word(text)
+        end = predefined.NAME_ENDS.get(text, 0)
+        if end and text not in self.defines:
+            file = self.predefined
+            span = make_span(file.base + end - len(text), file.base + end)
+            symbol.macro = Macro(text, span, file, end, file.data[end] == OPENING_PARENTHESIS)
+            symbol.macro.is_dynamic = text in predefined.DYNAMIC
+        return symbol
 
     def interpret(self) -> bool:
         if self.symbol.kind == END:
@@ -152,7 +144,6 @@ class Preprocessor(Expander):
             return
         symbol = self.symbol
         macro = Macro(symbol.text, self.span, self.file, self.position, self.text[self.position] == OPENING_PARENTHESIS)
-        macro.is_dynamic = self.file is self.predefined and symbol.text in DYNAMIC
         earlier = symbol.macro
         if earlier is None:
             symbol.macro = macro
@@ -271,8 +262,8 @@ class Preprocessor(Expander):
     def _load(self, found: Found, directive: int) -> SourceFile:
         self._count(found.size, directive)
         try:
-            with open(found.path, "rb", buffering=0) as stream:
-                file = self.origins.sources.add(found.path, as_utf8(stream.read()))
+            with FileIO(found.path) as stream:
+                file = self.origins.sources.add(found.path, as_utf8(stream.readall()))
         except OSError as error:
             self.origins.stop(directive, "file", f"cannot read `{found.path}`: {error.strerror}")
         self.files[found.identity] = file

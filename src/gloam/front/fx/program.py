@@ -12,7 +12,7 @@ from gloam.front.fx.includes import as_utf8
 from gloam.front.fx.linking import Stage, globals_of, reached
 from gloam.front.fx.lower import ModuleLowering
 from gloam.front.fx.origins import Origins
-from gloam.front.fx.preprocessor import PREDEFINED
+from gloam.front.fx.predefined import DEFAULT_SIZE
 from gloam.front.fx.resources import Resources
 from gloam.front.fx.storage import Storage
 from gloam.front.fx.techniques import EffectParser
@@ -44,12 +44,15 @@ def analyse(
         if not MACRO_NAME.fullmatch(name):
             origins.stop(NOWHERE, "directive", f"`{name}` cannot be defined, since it is not the name of a macro")
         macros[name] = _replacement(value)
-    width, height = [macros.get(name) or PREDEFINED[name] for name in ("BUFFER_WIDTH", "BUFFER_HEIGHT")]
+    width, height = [macros.get(name, default) for name, default in DEFAULT_SIZE.items()]
     if not SIZE.fullmatch(width) or not SIZE.fullmatch(height):
         origins.stop(NOWHERE, "directive", f"the buffer cannot be {width} by {height}: its sides are whole numbers")
     parser = EffectParser(origins, file, list(include), macros, performance_mode)
     parser.parse()
     origins.raise_errors()
+    for declaration in parser.scopes.globals:
+        declaration.span = origins.site(declaration.span)
+    origins.expansions = []  # They hold every token of every macro, and only checking has any use for them.
     return EffectProgram(parser, parser.describe((int(width), int(height))))
 
 

@@ -66,8 +66,9 @@ class Resources:
             if states.pop(field, 1) != 1:
                 message = f"a `{type.name}` has no {field}, so the one given is ignored"
                 self.origins.warn(variable.span, "state", message)
-        largest = max([states.get(field, 1) for field in ("width", "height", "depth")])
-        states["levels"] = min(states.get("levels", 1), largest.bit_length())
+        if "levels" in states:
+            largest = max([states.get(field, 1) for field in ("width", "height", "depth")])
+            states["levels"] = min(states["levels"], largest.bit_length())
         self.textures[variable] = Texture(variable.name, type.dimensions, variable.semantic, annotations, **states)
 
     def add_sampler(self, variable: Variable, type: Handle, annotations: Annotations, states: States) -> None:

@@ -42,7 +42,7 @@ class Storage:
         self.members: dict[Variable, Constant] = {}
 
     def _add(self, name: str, space: core.AddressSpace, type: Type, access: int, span: int) -> Global:
-        made = Global(self.module.types, name, space, type, access, self.resources.origins.site(span))
+        made = Global(self.module.types, name, space, type, access, span)
         self.module.globals.append(made)
         return made
 
@@ -113,7 +113,7 @@ class Storage:
         value = filled(scalar, given != 0 if scalar.is_bool else given)
         if self.request.freeze or name in self.request.constants:
             return value
-        self.module.overrides.append(Override(scalar, name, id, value, self.resources.origins.site(variable.span)))
+        self.module.overrides.append(Override(scalar, name, id, value, variable.span))
         return self.module.overrides[-1]
 
     def make_block(self) -> None:

@@ -27,7 +27,7 @@ class EffectParser(DeclarationParser):
     ) -> None:
         super().__init__(origins, file, folders, defines, specialises)
         self.linker = Linker(origins)
-        self.entries_by_stage: dict[Stage, Entry] = {}
+        self.entries: dict[Stage, Entry] = {}
         self.techniques: list[Technique] = []
 
     def parse(self) -> None:
@@ -39,7 +39,7 @@ class EffectParser(DeclarationParser):
         """Of an effect that has no errors."""
         resources = self.resources
         self.linker.number_bindings()
-        for stage, entry in self.entries_by_stage.items():
+        for stage, entry in self.entries.items():
             for variable, binding in stage.bindings.items():
                 if variable in resources.samplers:
                     entry.samplers[binding] = resources.samplers[variable]
@@ -52,7 +52,7 @@ class EffectParser(DeclarationParser):
             list(resources.textures.values()),
             list(resources.samplers.values()),
             list(resources.storages.values()),
-            list(self.entries_by_stage.values()),
+            list(self.entries.values()),
             self.techniques,
         )
 
@@ -134,7 +134,7 @@ class EffectParser(DeclarationParser):
     def _entry(self, stage: Stage | None) -> Entry | None:
         if stage is None:
             return None
-        return self.entries_by_stage.setdefault(stage, Entry(stage.name, stage.stage, {}, {}, tuple(stage.threads)))
+        return self.entries.setdefault(stage, Entry(stage.name, stage.stage, {}, {}, tuple(stage.threads)))
 
     def _pass(self, name: str, records: dict[str, States], span: int) -> Pass:
         shaders: dict[str, Stage] = records.get("shader", {})

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from gloam.front.fx import tree
 from gloam.front.fx.tree import Declaration, Literal, Variable
 from gloam.front.fx.types import SPELLINGS, DataType
@@ -81,6 +83,8 @@ class Symbol:
         self.globals = NO_DECLARATIONS  # In every namespace. The list is replaced, never changed.
         self.is_namespace = False
         self.literal: Literal | None = None
+        self.hash: i64 = 0  # These two place it in the lexer's table.
+        self.next: Symbol | None = None
 
 
 class Token:
