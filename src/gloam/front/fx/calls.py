@@ -112,7 +112,7 @@ class CallChecker(Checker):
         self, name: str, declared: list[Function], intrinsic: Intrinsic | None, arguments: list[Expression], span: int
     ) -> None:
         if self.function in declared and _accepts(self.function, arguments):
-            self.origins.error(span, "recursion", f"`{name}` calls itself, which a shader cannot do")
+            self.origins.error(span, "cycle", f"`{name}` calls itself, which a shader cannot do")
             return
         found = self.origins.error(span, "no-overload", f"`{name}` cannot be called with ({_listed(arguments)})")
         forms = [signature(each) for each in declared]

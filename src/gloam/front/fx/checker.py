@@ -331,7 +331,7 @@ class Checker:
             return self.fail(span, "type-mismatch", f"`{source.name}` cannot be indexed")
         at = index.value.integer if isinstance(index, Literal) else -1
         if isinstance(index, Literal) and not 0 <= at < count:
-            return self.fail(index.span, "out-of-bounds", f"index {at} is out of bounds for `{source.name}`")
+            return self.fail(index.span, "out-of-range", f"index {at} is out of bounds for `{source.name}`")
         if isinstance(source, Numeric) and not source.has_rows:
             if source.rows == 1:  # Its one row is all of it.
                 return self._swizzle(base, source, list(range(source.columns)), span)

@@ -170,7 +170,7 @@ class ExpressionParser(Cursor):
         value = self.constant(expression, INT, what)
         if value is not None and not 1 <= value.integer <= highest:
             message = f"{what} must be from 1 to {highest}, not {value.integer}"
-            self.origins.error(expression.span, "out-of-bounds", message)
+            self.origins.error(expression.span, "out-of-range", message)
             return 1
         return 1 if value is None else value.integer
 

@@ -92,5 +92,9 @@ def file_at(path: str) -> Found | None:
 
 
 def as_utf8(text: str | bytes) -> str | bytes:
-    """Notepad saves what it calls Unicode as UTF-16."""
-    return text.decode("utf-16", "replace") if isinstance(text, bytes) and text[:2] in UTF16_MARKS else text
+    """Notepad saves what it calls Unicode as UTF-16, and old Mac editors end lines with a carriage return alone."""
+    if isinstance(text, str):
+        return text if "\n" in text else text.replace("\r", "\n")
+    if text[:2] in UTF16_MARKS:
+        return as_utf8(text.decode("utf-16", "replace"))
+    return text if text.find(b"\n") >= 0 else text.replace(b"\r", b"\n")

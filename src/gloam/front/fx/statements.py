@@ -318,7 +318,7 @@ class StatementParser(ExpressionParser):
             self.checker.function.stages.setdefault(FRAGMENT, self.span)
         elif not self.exits or (op is ops.CONTINUE and not self.checker.loops):
             where = "a loop" if op is ops.CONTINUE else "a loop or a switch"
-            self.origins.error(self.span, "misplaced", f"`{op.name}` must be inside {where}")
+            self.origins.error(self.span, "control-flow", f"`{op.name}` must be inside {where}")
         self.advance()
         self.end_statement()
         return Jump(span, op)
