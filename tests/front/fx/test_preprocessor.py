@@ -7,7 +7,9 @@ from gloam.source import limits
 
 
 def expanded(definitions, text, **options):
-    source = f"#define Q(...) #__VA_ARGS__\n#define SHOW(...) Q(__VA_ARGS__)\n{definitions}\nint U < t = SHOW({text}); >;"
+    source = (
+        f"#define Q(...) #__VA_ARGS__\n#define SHOW(...) Q(__VA_ARGS__)\n{definitions}\nint U < t = SHOW({text}); >;"
+    )
     return gloam.parse(source, "fx", "pack/Sky.fx", **options).uniforms[0].annotations["t"]
 
 
@@ -30,7 +32,11 @@ def write(folder, files):
         ("#define F(x) [x]", "F F((1, 2)) F()", "F [(1, 2)] []"),
         ("#define F (x)", "F", "(x)"),
         ("#define F(x) <x>\n#define G F", "G(1)", "<1>"),
-        ("#define J(a, b) a ## b\n#define N 2\n#define xN 7", "J(x, N) J(, N) J(N, ) J(1, .5) J(a, .b)", "7 2 2 1.5 a.b"),
+        (
+            "#define J(a, b) a ## b\n#define N 2\n#define xN 7",
+            "J(x, N) J(, N) J(N, ) J(1, .5) J(a, .b)",
+            "7 2 2 1.5 a.b",
+        ),
         ("#define V(a, ...) f(a, ##__VA_ARGS__)", "V(1) V(1, 2, 3)", "f(1) f(1,2, 3)"),
         ("#define L 1 \\\n + /* one\n two */ 2 // three", "L", "1 + 2"),
         ("#define A 1\n#undef A\n#define A 2", "A", "2"),

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from marked_reports import assert_reports_are_as_marked
 from outside import ROOT
 
 import gloam
@@ -16,18 +17,7 @@ EXPLANATIONS = (ROOT / "src/gloam/explanations/wgsl.md").read_text(encoding="utf
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_reports(path):
-    text = path.read_text(encoding="utf-8")
-    expected = {
-        number: re.findall(r"// (\w+\[[\w-]+\]): (.*?)(?= //|$)", line)
-        for number, line in enumerate(text.split("\n"), 1)
-    }
-    found = gloam.check(text)
-    assert [(each.line, f"{each.severity}[{each.code}]") for each in found] == [
-        (number, kind) for number, items in expected.items() for kind, _ in items
-    ]
-    for diagnostic in found:
-        said = " ".join([diagnostic.message, diagnostic.label, *(note.message for note in diagnostic.notes)])
-        assert expected[diagnostic.line].pop(0)[1] in said
+    assert_reports_are_as_marked(path)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from gloam.front.fx.preprocessor import Preprocessor
 from gloam.front.fx.scopes import Scopes
 from gloam.front.fx.tokens import (
     CLOSE_BRACE,
+    ELSE,
     END,
     NAME,
     OPEN_BRACE,
@@ -92,7 +93,7 @@ class Cursor(Preprocessor):
                 return
             self.braces = max(0, self.braces + (1 if kind == OPEN_BRACE else -1 if kind == CLOSE_BRACE else 0))
             self.advance()
-            if self.braces == braces and (kind == SEMICOLON or kind == CLOSE_BRACE):
+            if self.braces == braces and (kind == SEMICOLON or kind == CLOSE_BRACE) and self.kind != ELSE:
                 return
 
     def name(self, wanted: str) -> Symbol:

@@ -110,8 +110,8 @@ class Expander(Lexer):
                 self.restore(name)
                 return False
             arguments = self._macro_arguments(definition, name)
-            if not definition.body or not self._are_enough(arguments, definition, name):
-                return True
+            if definition.body:
+                self._fit(arguments, definition, name)
         if definition.body:
             self._push(macro, self._substituted(macro, definition, arguments, name.span), name)
         return True
@@ -150,7 +150,7 @@ class Expander(Lexer):
             self.is_final = self.is_final or (macro is not None and macro.is_active)
             arguments[-1].append(self.token())
 
-    def _are_enough(self, arguments: list[list[Token]], definition: Definition, name: Token) -> bool:
+    def _fit(self, arguments: list[list[Token]], definition: Definition, name: Token) -> None:
         wanted = len(definition.parameters)
         if len(arguments) == wanted + 1 and not arguments[-1]:
             arguments.pop()
@@ -158,9 +158,7 @@ class Expander(Lexer):
             arguments.append([])
         if len(arguments) != wanted:
             message = f"the macro `{name.symbol.text}` takes {wanted} argument{'s' * (wanted != 1)}"
-            self.origins.error(name.span, "macro-arguments", f"{message}, but is given {len(arguments)}")
-            self.origins.raise_errors()
-        return len(arguments) == wanted
+            self.origins.stop(name.span, "macro-arguments", f"{message}, but is given {len(arguments)}")
 
     def _substituted(self, macro: Macro, definition: Definition, arguments: list[list[Token]], use: int) -> list[Token]:
         body = definition.body

@@ -223,14 +223,19 @@ class StatementParser(ExpressionParser):
         self.advance()
         self.expect(OPEN, "`(`")
         self.scopes.open()
-        self._simple(span, into)
-        loop = self._begin_loop(span, hints | WRITTEN_AS_FOR)
-        if self.kind != SEMICOLON:
-            loop.condition = self.checker.condition(self.expression())
-        self.expect(SEMICOLON, "`;`")
-        if self.kind != CLOSE:
-            loop.step = self._discarded()
-        self.expect(CLOSE, "`)`")
+        try:
+            self._simple(span, into)
+            loop = self._begin_loop(span, hints | WRITTEN_AS_FOR)
+            if self.kind != SEMICOLON:
+                loop.condition = self.checker.condition(self.expression())
+            self.expect(SEMICOLON, "`;`")
+            if self.kind != CLOSE:
+                loop.step = self._discarded()
+            self.expect(CLOSE, "`)`")
+        except Derailed:
+            while self.kind not in (CLOSE, tokens.OPEN_BRACE, CLOSE_BRACE, tokens.END):
+                self.advance()  # Or the header's own `;` would be taken for the end of the statement.
+            raise
         self._nested(loop.body)
         self._end_loop()
         self.scopes.close()

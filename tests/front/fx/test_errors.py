@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from marked_reports import assert_reports_are_as_marked
 from outside import ROOT
 
 import gloam
@@ -18,7 +19,7 @@ SECTIONS = (EXPLANATIONS / "fx.md").read_text(encoding="utf-8").split("\n## ")[1
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_reports(path):
-    assert_reports_are_as_marked(path.read_text(encoding="utf-8"), "fx")
+    assert_reports_are_as_marked(path)
 
 
 @pytest.mark.parametrize("section", SECTIONS, ids=lambda each: each.split()[0])
@@ -58,7 +59,9 @@ def test_what_is_too_deep_or_large_is_refused(source):
 
 def test_a_long_chain_of_calls_compiles():
     chain = "".join(f"float F{n + 1}(float x) {{ return F{n}(x) + 1; }}\n" for n in range(3000))
-    source = f"float F0(float x) {{ return x; }}\n{chain}float4 V(uint i : SV_VertexID) : SV_Position {{ return F3000(i); }}"
+    source = (
+        f"float F0(float x) {{ return x; }}\n{chain}float4 V(uint i : SV_VertexID) : SV_Position {{ return F3000(i); }}"
+    )
     assert gloam.parse(source + "technique T { pass { VertexShader = V; } }", "fx").to_spirv()
 
 
