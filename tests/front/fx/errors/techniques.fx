@@ -12,7 +12,7 @@ static float Later = Gain; // error[not-constant]: `static const`
 
 float4 Vertex(uint id : SV_VertexID) : SV_Position { return id; }
 float4 Pixel(float2 uv : TEXCOORD) : SV_Target { return tex2D(Source, uv); } // warning[semantic]: reads zero
-float4 Nameless(float2 uv) : SV_Targte { return 0; } // error[semantic]: have a semantic // error[semantic]: `SV_TARGET`
+float4 Nameless(float2 uv) : SV_Targte { return 0; } // error[semantic]: `SV_TARGET` // error[semantic]: have a semantic
 void Writes() { tex2Dstore(Out, 0, 0); } // error[stage]: uses `Out`
 void Drops() { discard; } // error[stage]: only for pixel shaders
 
