@@ -2,7 +2,7 @@
 
     python bench/fx.py EFFECTS [--peer PROGRAM]
 
-EFFECTS is the folder that `gather` filled from fx-real.jsonl. The peer is called as `PROGRAM REPEATS EFFECT INCLUDE...`;
+EFFECTS is the folder that `gather` filled from fx-real.jsonl. The peer is run as `PROGRAM REPEATS EFFECT INCLUDE...`;
 it preprocesses, parses and assembles each entry point that many times, and prints its best CPU seconds and its bytes.
 """
 

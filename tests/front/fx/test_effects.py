@@ -43,7 +43,8 @@ def test_uniforms_have_reshades_layout():
 
 
 def test_textures_samplers_and_passes_are_described():
-    source = """namespace N { texture T < pooled = true; > { Width = BUFFER_WIDTH / 2; Height = 4.5; MipLevels = 99; }; }
+    source = """namespace N { texture T < pooled = true; > { Width = BUFFER_WIDTH / 2; Height = 4.5;
+            MipLevels = 99; }; }
         texture2D U { Width = 32; Height = 4; Format = r16g16f; };
         sampler S { Texture = N::T; MagFilter = Point; AddressU = WRAP; AddressV = 4; MaxLOD = 2.5; SRGBTexture = 1; };
         storage W { Texture = N::T; MipLevel = 2; };
@@ -94,7 +95,8 @@ def test_samplers_are_combined_and_numbered_for_each_entry_point():
 
 
 def test_stages_agree_on_their_varyings():
-    source = """struct Out { float4 at : SV_Position; bool on : FLAG; float2x2 m : TEXCOORD1; noperspective float3 v : V; };
+    source = """struct Out { float4 at : SV_Position; bool on : FLAG;
+            float2x2 m : TEXCOORD1; noperspective float3 v : V; };
         Out Vertex(int id : SV_VertexID) { Out o = (Out)id; return o; }
         float Main(float x : SV_Position, float2 v : v0, float2 row : TEXCOORD2, bool on : FLAG) : COLOR {
             return x + v.y + row.x + on;
