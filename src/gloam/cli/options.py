@@ -88,3 +88,9 @@ def _setting(text: str) -> tuple[str, float]:
         ) if "x" in value.lower() else float(value)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=NUMBER, NAME=true or NAME=false") from None
+
+
+def whole_numbers(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,20}(, ?\d{1,20}){0,2}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one to three whole numbers, such as 64,1,1")
+    return tuple(map(int, text.split(",")))

@@ -6,13 +6,12 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
-from gloam.cli.options import add_constant_option, add_source_options, load_shader
+from gloam.cli.debugging import add_debug_options, debug_settings
+from gloam.cli.options import add_constant_option, add_source_options, load_shader, whole_numbers
 from gloam.cli.streams import UsageError, file_errors, write_output
-from gloam.devices.cpu.settings import Debug
 from gloam.shader.languages import refusal
 from gloam.shader.reflection.interface import Binding
 from gloam.shader.shader import Shader
-from gloam.source.limits import MAX_DEBUGGED_LOOP_PASSES
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,7 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     bindings.required = False
     parser.add_argument(
-        "--workgroups", type=_triple, default=(1, 1, 1), metavar="X,Y,Z", help="how many to launch; one by default"
+        "--workgroups",
+        type=whole_numbers,
+        default=(1, 1, 1),
+        metavar="X,Y,Z",
+        help="how many to launch; one by default",
     )
     parser.add_argument(
         "--save",
@@ -47,23 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--bounds", choices=["checked", "unchecked"], default="checked", help="whether to keep indices in bounds"
     )
     add_source_options(parser)
-    debugging = parser.add_argument_group("debugging, on the cpu device")
-    debugging.add_argument(
-        "--debug", action="store_true", help="report accesses out of bounds, races, division by zero and NaN"
-    )
-    located: dict[str, Any] = {"type": _location, "action": "append", "default": [], "metavar": "LINE"}
-    debugging.add_argument("--print-at", help="print the variables at a line, FILE:LINE or function", **located)
-    debugging.add_argument("--break", dest="break_at", help="open a prompt there", **located)
-    debugging.add_argument(
-        "--invocation", type=_triple, default=(0,), metavar="X,Y,Z", help="the global id to follow; 0,0,0 by default"
-    )
-    debugging.add_argument(
-        "--loop-limit",
-        type=int,
-        default=MAX_DEBUGGED_LOOP_PASSES,
-        metavar="N",
-        help="the passes after which a loop is stopped",
-    )
+    add_debug_options(parser, "--invocation", "X,Y,Z", "the global id of the invocation")
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -71,22 +58,6 @@ def _pair(text: str) -> tuple[str, str]:
     if not name or not value:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     return name, value
-
-
-def _triple(text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d{1,20}(, ?\d{1,20}){0,2}", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not one to three whole numbers, such as 64,1,1")
-    return tuple(map(int, text.split(",")))
-
-
-def _location(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text
-
-
-def _debug(arguments: argparse.Namespace) -> Debug | bool:
-    if not (arguments.debug or arguments.print_at or arguments.break_at):
-        return False
-    return Debug(arguments.debug, arguments.print_at, arguments.break_at, arguments.invocation, arguments.loop_limit)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -117,7 +88,7 @@ def run(arguments: argparse.Namespace) -> int:
         dict(arguments.set),
         arguments.device,
         bounds=arguments.bounds,
-        debug=_debug(arguments),
+        debug=debug_settings(arguments),
     )
     for binding in saved.values():
         if binding.name not in results:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
 from math import prod
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from gloam.devices.choice import choose_device
 from gloam.devices.cpu.settings import Debug
 from gloam.devices.needs import features_of, fixed_size, resources_of
 from gloam.devices.protocol import Batch, Device, DeviceError, Dispatch, Pipeline, Resource
-from gloam.ir.module import COMPUTE, Global, Module
+from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
 from gloam.shader.arguments import Argument, Mismatch
 from gloam.shader.buffer_arguments import buffer_argument
 from gloam.shader.languages import refusal
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 BindingKey = str | tuple[int, int]
 Workgroups = tuple[int, int, int]
+Made = TypeVar("Made", bound="Kernel")
 
 KERNELS_KEPT = 32  # For each shader: they differ in their entry points or constants.
 BYTES_KEPT = 64 << 20  # A launch that binds more than this does not leave its memory for the next.
@@ -44,7 +45,7 @@ def run(
     constants: Mapping[str, float] | None,
     device: object,
     checks_bounds: bool,
-    debug: bool | Debug,
+    debug: Debug | None,
 ) -> dict[str, Any]:
     kernel = kernel_of(shader, entry, constants, bool(debug))
     arguments = kernel.check(bindings, shader)
@@ -63,11 +64,19 @@ def run(
 
 def kernel_of(shader: Shader, entry: str | None, constants: Mapping[str, float] | None, debug: bool) -> Kernel:
     """Without `entry`, the shader's only compute entry point."""
-    key = entry, debug, repr(sorted((constants or {}).items(), key=repr))
-    kernels = shader.kernels
-    kernel = kernels.pop(key, None)
-    if kernel is None:
-        kernel = Kernel(shader.lower(entry or _only_kernel(shader), constants, freeze=True, debug=debug))
+
+    def lower() -> Kernel:
+        module = shader.lower(entry or _only_kernel(shader), constants, freeze=True, debug=debug)
+        return Kernel(module, module.entry_points[0])
+
+    return kept(shader, (entry, debug), constants, lower)
+
+
+def kept(shader: Shader, purpose: object, constants: Mapping[str, float] | None, make: Callable[[], Made]) -> Made:
+    """The kernel that `make` gave for this purpose, if that was lately."""
+    key = purpose, repr(sorted((constants or {}).items(), key=repr))
+    kernels: dict[object, Any] = shader.kernels
+    kernel: Made = kernels.pop(key, None) or make()
     kernels[key] = kernel
     for stale in list(kernels)[:-KERNELS_KEPT]:
         kernels.pop(stale, None)
@@ -87,9 +96,9 @@ def _only_kernel(shader: Shader) -> str:
 class Kernel:
     """A compute entry point with its overrides frozen, and its pipeline on each device where it has run."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, entry: EntryPoint) -> None:
         self.module = module
-        self.entry = entry = module.entry_points[0]
+        self.entry = entry
         if entry.stage != COMPUTE:
             self._refuse(
                 "entry-point", f"`{entry.name}` is a {entry.stage} entry point, and only compute ones can be run"
@@ -175,15 +184,16 @@ class Kernel:
                 self._launchers[key] = Launcher(device, device.compute_pipeline(self.module, self.entry, checks_bounds))
         return self._launchers[key]
 
-    def debugger(self, device: Device, debug: bool | Debug) -> Launcher:
+    def debugger(self, device: Device, debug: Debug) -> Launcher:
+        from gloam.devices.cpu.debugger import require_locations
         from gloam.devices.cpu.device import CpuDevice
 
         if not isinstance(device, CpuDevice):
             raise DeviceError(device.name, "only the cpu device can debug a shader", "leave the device out")
         self._check_workgroup(device)
-        settings = debug if isinstance(debug, Debug) else Debug()
+        require_locations(self.module, debug)
         with compiling:
-            return Launcher(device, device.compute_pipeline(self.module, self.entry, debug=settings))
+            return Launcher(device, device.compute_pipeline(self.module, self.entry, debug=debug))
 
     def _check_workgroup(self, device: Device) -> None:
         limits, size = device.limits, self.workgroup_size

@@ -150,13 +150,35 @@ class Shader:
         """Runs a compute entry point. Results are written into the arrays given, which are also returned by name.
 
         `bindings` go by name or by (group, binding). `device` is auto, vulkan, wgpu, cpu or a wgpu device; by default,
-        that of any array from `to_device`, or else GLOAM_DEVICE, or else auto. `debug` runs it on the cpu
-        device, looking for faults, or as a `gloam.Debug` says.
+        that of any array from `to_device`, or else GLOAM_DEVICE, or else auto.
+
+        `debug` runs on the cpu device, and raises ShaderError with each access out of bounds, data race and division by
+        zero, and the first NaN. A `gloam.Debug` can also print variables and stop at a prompt.
         """
+        from gloam.devices.cpu.settings import settings_of
         from gloam.shader.running import run
 
         require_choice("bounds", bounds, ("checked", "unchecked"))
-        return run(self, entry, bindings or {}, workgroups, constants, device, bounds == "checked", debug)
+        return run(self, entry, bindings or {}, workgroups, constants, device, bounds == "checked", settings_of(debug))
+
+    def call(
+        self,
+        name: str,
+        /,
+        *arguments: Any,
+        bindings: Mapping[Any, Any] | None = None,
+        constants: Mapping[str, float] | None = None,
+        debug: bool | Debug = False,
+    ) -> Any:
+        """Runs any function on the cpu device, once for each element of arguments that broadcast as in numpy.
+
+        A vector or matrix takes an argument's last axes, and a struct is a dict or a structured array. The array given
+        for a pointer is changed in place. `bindings`, `constants` and `debug` are as for `run`.
+        """
+        from gloam.devices.cpu.settings import settings_of
+        from gloam.shader.calling import call
+
+        return call(self, name, arguments, bindings or {}, constants, settings_of(debug))
 
 
 def require_choice(name: str, value: str, choices: Iterable[str]) -> None:

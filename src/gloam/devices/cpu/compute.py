@@ -102,7 +102,7 @@ class ComputePipeline(Pipeline):
     def dispatch(self, command: Dispatch) -> None:
         size, total = prod(self.workgroup_size), prod(command.workgroups)
         at_once = max(self.plan.most_lanes(size) // size, 1)
-        globals = resources(self.plan, command.bindings)
+        globals = resources(self.plan.globals, command.bindings)
         with Session(self.plan.module, self.debug) as session:
             for start in range(0, total, at_once):
                 wave = Workgroups(self, command.workgroups, start, min(at_once, total - start))

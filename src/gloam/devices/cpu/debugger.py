@@ -76,6 +76,13 @@ class Statements:
         raise ShaderError([diagnostic.help(help) if help else diagnostic])
 
 
+def require_locations(module: Module, debug: Debug) -> None:
+    """Raises ShaderError if there is nothing to stop at in one of the places asked for."""
+    statements = Statements(module)
+    for location in (*debug.print_at, *debug.break_at):
+        statements.require(location)
+
+
 class Frame:
     """A call that is running."""
 

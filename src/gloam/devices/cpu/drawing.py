@@ -103,7 +103,7 @@ class RenderPipeline(Pipeline):
         if not len(corners):
             return
         framebuffer = Framebuffer(self.state, command)
-        globals = resources(self.fragment_plan, command.bindings)
+        globals = resources(self.fragment_plan.globals, command.bindings)
         with Session(self.vertex_plan.module, self.debug) as session:
             outputs = self._shade_vertices(session, command)
             positions = np.stack(outputs["position"], axis=1)
@@ -118,7 +118,7 @@ class RenderPipeline(Pipeline):
                         framebuffer.merge(wave, colours)
 
     def _shade_vertices(self, session: Session, command: Draw) -> dict[str | int, Tree]:
-        plan, globals = self.vertex_plan, resources(self.vertex_plan, command.bindings)
+        plan, globals = self.vertex_plan, resources(self.vertex_plan.globals, command.bindings)
 
         def shade(wave: Vertices) -> Tree:
             return session.run(plan, wave, globals, arguments_of(self.vertex, wave.input))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 from gloam.source.limits import MAX_DEBUGGED_LOOP_PASSES
 
@@ -21,3 +22,14 @@ class Debug:
     break_at: Sequence[Location] = ()
     invocation: Sequence[int] = (0,)
     loop_limit: int = MAX_DEBUGGED_LOOP_PASSES
+
+    def __post_init__(self) -> None:
+        for name in ("print_at", "break_at", "invocation"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, (Integral, str)) else tuple(given))
+        if not 1 <= len(self.invocation) <= 3 or not all(isinstance(each, Integral) for each in self.invocation):
+            raise ValueError(f"`invocation` takes one to three whole numbers, not {self.invocation!r}")
+
+
+def settings_of(debug: bool | Debug) -> Debug | None:
+    return debug if isinstance(debug, Debug) else Debug() if debug else None

@@ -1,6 +1,6 @@
 """What the stages share: their resources, and the way that inputs and outputs meet an entry function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from gloam.core.types import HANDLE
 from gloam.devices.cpu.lanes import Tree, zeros
 from gloam.devices.cpu.memory import Address, Memory
-from gloam.devices.cpu.plan import Plan
 from gloam.devices.protocol import Bindings, Buffer, Bytes, Device
 from gloam.ir.module import EntryPoint, Global, Varying
 
@@ -25,10 +24,10 @@ class HostBuffer(Buffer):
         into[:] = self.data[: len(into)]
 
 
-def resources(plan: Plan, bindings: Bindings) -> dict[Global, Any]:
-    """The address of each buffer that a plan uses, and each texture and sampler."""
+def resources(variables: Iterable[Global], bindings: Bindings) -> dict[Global, Any]:
+    """The address of each buffer among some variables, and each texture and sampler."""
     found: dict[Global, Any] = {}
-    for variable in plan.globals:
+    for variable in variables:
         if variable.space is HANDLE:
             found[variable] = bindings[variable]
         elif variable.space.is_buffer:
