@@ -59,3 +59,9 @@ def test_debugging_finds_a_fault_and_prints_variables(capsys):
     assert "(3, 2, 0)" in "".join(capsys.readouterr())
     assert main(f"{command} --debug --device vulkan".split()) == 1
     assert "only the cpu device can debug" in capsys.readouterr().err
+
+
+def test_textures():
+    np.save("grey.npy", np.full((3, 5, 3), 7, np.uint8))
+    assert main("run blur.wgsl picture=grey.npy blurred=zeros:3,5 --save blurred=out.npy".split()) == 0
+    np.testing.assert_array_equal(np.load("out.npy"), np.full((3, 5, 4), [7, 7, 7, 255]))

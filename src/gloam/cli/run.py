@@ -4,11 +4,13 @@ import argparse
 import io
 import json
 import re
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 from gloam.cli.debugging import add_debug_options, debug_settings
 from gloam.cli.options import add_constant_option, add_source_options, load_shader, whole_numbers
 from gloam.cli.streams import UsageError, file_errors, write_output
+from gloam.core.textures import Texture
 from gloam.shader.languages import refusal
 from gloam.shader.reflection.interface import Binding
 from gloam.shader.shader import Shader
@@ -16,7 +18,7 @@ from gloam.shader.shader import Shader
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-VALUES = "a .npy file, zeros:COUNT, a JSON value, or for a sampler linear or nearest"
+VALUES = "a .npy file, zeros:COUNT or zeros:HEIGHT,WIDTH, a JSON value, or for a sampler linear or nearest"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -113,9 +115,9 @@ def _binding(shader: Shader, name: str) -> Binding:
 def _value(binding: Binding, text: str) -> object:
     if binding.kind == "sampler" and text.isalpha():
         return text
-    if (zeros := re.fullmatch(r"zeros(?::(\d{1,20}))?", text)) and binding.size:
+    if re.fullmatch(r"zeros(:\d{1,20}(,\d{1,20})*)?", text):
         try:
-            return binding.zeros(int(zeros[1] or 1))
+            return _zeros(binding, [int(side) for side in re.findall(r"\d+", text)])
         except (ValueError, MemoryError):
             raise UsageError(f"{text} is too large for `{binding.name}`") from None
     try:
@@ -124,6 +126,19 @@ def _value(binding: Binding, text: str) -> object:
         if text.startswith(("[", "{")) and not text.lower().endswith(".npy"):
             raise UsageError(f"the value of `{binding.name}` is not JSON: {error}") from None
     return _load(text)
+
+
+def _zeros(binding: Binding, shape: list[int]) -> "NDArray[Any]":
+    import numpy as np
+
+    from gloam.devices.formats import FORMATS
+
+    type = binding.variable.store_type
+    if isinstance(type, Texture) and type.format:
+        return np.zeros((*shape, FORMATS[type.format].components), FORMATS[type.format].dtype)
+    if binding.size is None:
+        raise UsageError(f"`{binding.name}` is {type}, and only a buffer or a storage texture can start as zeros")
+    return binding.zeros(prod(shape))
 
 
 def _load(path: str) -> "NDArray[Any]":

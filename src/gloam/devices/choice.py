@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -17,6 +18,7 @@ _PACKAGES_NEEDED = {"vulkan": "gloam[run]", "wgpu": "gloam[wgpu]", "cpu": "gloam
 
 _lock = RLock()
 _opened: dict[str, Device | DeviceError] = {}
+_inherited: list[Device] = []  # Kept so that a forked child never destroys them.
 _adopted: WeakValueDictionary[int, Device] = WeakValueDictionary()
 
 
@@ -24,6 +26,8 @@ def choose_device(wanted: object = None, needs: frozenset[Feature] = frozenset()
     """`wanted` is a name, a Device or the user's wgpu device. None means GLOAM_DEVICE, or else `auto`."""
     if wanted is None:
         wanted = os.environ.get("GLOAM_DEVICE") or "auto"
+    if isinstance(wanted, Device) and wanted in _inherited:
+        wanted = wanted.name
     with _lock:
         if wanted == "auto":
             return _best(needs)
@@ -37,13 +41,13 @@ def choose_device(wanted: object = None, needs: frozenset[Feature] = frozenset()
 
 @cache
 def _best(needs: frozenset[Feature]) -> Device:
-    """A GPU if there is one, then software Vulkan, then numpy. On software, wgpu adds nothing to Vulkan."""
+    """A GPU if there is one, then software Vulkan, then numpy."""
     fallbacks = []
     for device in _present():
         if needs <= device.features:
             if device.is_gpu:
                 return device
-            if device.name != "wgpu":
+            if device.name != "wgpu":  # On software it adds nothing to the other two.
                 fallbacks.append(device)
     if not fallbacks:
         raise DeviceError("auto", f"no device here has all that the shader needs: {_list(needs)}")
@@ -53,13 +57,15 @@ def _best(needs: frozenset[Feature]) -> Device:
 
 @cache
 def _announce(device: Device) -> None:
-    logging.getLogger("gloam").warning("gloam: found no GPU for this, so using %s (%s)", device.name, device.adapter)
+    logging.getLogger("gloam").warning("gloam: found no GPU for this, so using %s: %s", device.name, device.adapter)
 
 
 def _present() -> Iterator[Device]:
     for name in NAMES:
-        with suppress(DeviceError):
-            yield _open(name)
+        # On Linux wgpu would take half a second to find what Vulkan has already shown.
+        if not (name == "wgpu" and sys.platform == "linux" and isinstance(_opened["vulkan"], Device)):
+            with suppress(DeviceError):
+                yield _open(name)
 
 
 def _open(name: str) -> Device:
@@ -90,3 +96,16 @@ def _adopt(user_device: object) -> Device:
 
 def _list(features: frozenset[Feature]) -> str:
     return ", ".join(sorted(features))
+
+
+def _after_fork() -> None:
+    """A driver's threads are not copied into a child, which would wait on them for ever."""
+    help = 'use the cpu device, or start processes with `multiprocessing.get_context("spawn")`'
+    _inherited.extend(device for device in _opened.values() if isinstance(device, Device) and device.name != "cpu")
+    for name in ("vulkan", "wgpu") if _inherited else ():
+        _opened[name] = DeviceError(name, "a driver was opened before this process forked", help)
+    _best.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -276,6 +276,10 @@ class Device(ABC):
     @abstractmethod
     def buffer(self, size: int) -> Buffer: ...
 
+    def adopt(self, buffer: Any) -> Buffer:
+        """A buffer that the user made with wgpu-py, on the device that this one has adopted."""
+        raise DeviceError(self.name, "only its own device can use a wgpu buffer", "pass that as `device`")
+
     @abstractmethod
     def texture(self, layout: TextureLayout) -> Texture: ...
 

@@ -17,12 +17,14 @@ class Mismatch(Exception):
 class Argument:
     """`size` counts its bytes on the device. `memory` is the array that the shader may change, if there is one.
 
-    `resident` is the array, if it is one that stays on a device.
+    `resident` is the array, if it is one that stays on a device. An argument `leaves_spare` if what it binds is only a
+    copy, which the next launch may overwrite.
     """
 
     size = 0
     memory: Any = None
     resident: DeviceArray | None = None
+    leaves_spare = False
 
     def send(self, device: Device, spare: Resource | None) -> Resource:
         """`spare` is what the last launch bound here, if that is free to be used again."""

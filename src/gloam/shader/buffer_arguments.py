@@ -24,6 +24,7 @@ class HostBuffer(Argument):
     def __init__(self, array: NDArray[Any], data: Bytes, mirror: NDArray[Any] | None, is_written: bool) -> None:
         self.data = data
         self.mirror = mirror
+        self.leaves_spare = True
         self.size = len(data)
         self.memory = array if is_written else None
 
@@ -48,12 +49,26 @@ class ResidentBuffer(Argument):
         return self.resident.as_buffer(device)
 
 
+class AdoptedBuffer(Argument):
+    """A buffer of wgpu-py's, which is taken as raw bytes."""
+
+    def __init__(self, buffer: Any) -> None:
+        self.buffer = buffer
+        self.size = buffer.size
+
+    def send(self, device: Device, spare: Resource | None) -> Resource:
+        return device.adopt(self.buffer)
+
+
 def buffer_argument(variable: Global, value: Any) -> Argument:
     type, is_written = variable.store_type, bool(variable.access & WRITE)
     if isinstance(value, DeviceArray) and variable.space is not IMMEDIATE:
         _check_dtype(type, value.dtype)
         _check_extent(type, value.dtype, value.shape)
         return ResidentBuffer(value, is_written)
+    if value.__class__.__name__ == "GPUBuffer" and variable.space is not IMMEDIATE:
+        _check_extent(type, np.dtype(np.uint8), (value.size,))
+        return AdoptedBuffer(value)
     array = _as_array(variable, value)
     _check_dtype(type, array.dtype)
     if is_written and not array.flags.writeable:

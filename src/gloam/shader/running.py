@@ -242,7 +242,7 @@ class Launcher:
         batch = self.last[1] if self.last and self.last[0] == dispatch else self.device.record([dispatch])
         self.spares, self.last = {}, None
         if sum(argument.size for argument in arguments.values()) <= BYTES_KEPT:
-            self.spares = {variable: bound[variable] for variable in bound if not arguments[variable].resident}
+            self.spares = {variable: bound[variable] for variable in bound if arguments[variable].leaves_spare}
             self.last = dispatch, batch
         batch.submit()
         for argument in arguments.values():

@@ -43,6 +43,7 @@ class TextureArgument(Argument):
         self.size = prod(layout.size) * layout.format.texel_size
         self.memory = levels[0] if is_written else None
         self.resident = levels[0] if isinstance(levels[0], DeviceArray) else None
+        self.leaves_spare = not self.resident
 
     def send(self, device: Device, spare: Resource | None) -> Resource:
         if self.resident:

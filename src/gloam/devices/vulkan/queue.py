@@ -89,11 +89,12 @@ class Queue:
     def submit(self, recording: Recording) -> None:
         self.wait()
         call("ResetFences", self.driver.device, 1, self.fences)
-        self.in_flight = recording
         try:
+            self.in_flight = recording
             call("QueueSubmit", self.handle, 1, recording.submission, self.fences[0])
-        except Exception:
+        except BaseException:  # After an interrupt there is no knowing whether the fence will ever be signalled.
             self.in_flight = None
+            call("QueueWaitIdle", self.handle)
             raise
 
     def wait(self) -> None:
