@@ -1,6 +1,7 @@
 """What every front end gives back for source that checks."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from gloam.ir.module import Module
 from gloam.source.diagnostic import Diagnostic
@@ -10,19 +11,19 @@ class Request:
     """What to lower: entry points or other functions by name, or with no `roots` every entry point.
 
     `constants` fixes the overrides that it names, and `freeze` fixes the rest at their defaults. With `declarations`,
-    the module also has the variables and overrides that nothing uses.
+    the module also has the variables and overrides that nothing uses. The constants are as yet unchecked.
     """
 
     def __init__(
         self,
         roots: list[str] | None = None,
-        constants: Mapping[str, float] | None = None,
+        constants: Mapping[Any, Any] | None = None,
         freeze: bool = False,
         debug: bool = False,
         declarations: bool = False,
     ) -> None:
         self.roots = roots
-        self.constants: Mapping[str, float] = constants or {}
+        self.constants: Mapping[Any, Any] = constants or {}
         self.freeze = freeze
         self.debug = debug
         self.declarations = declarations

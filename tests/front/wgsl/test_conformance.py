@@ -33,13 +33,15 @@ def test_verdicts(part):
 
 
 def binaries_of(case):
+    """Most cases compute values that nothing uses, which only a debug build keeps."""
     shader = gloam.parse(case["source"])
     if case["phase"] == "pipeline":
-        return [shader.to_spirv(case["entry"], case["constants"], freeze=True)]
+        return [shader.to_spirv(case["entry"], case["constants"], freeze=True, debug=debug) for debug in (False, True)]
     binaries = []
     for entry in shader.entry_points:
         unset = [each.name for each in shader.lower(entry.name).overrides if each.name and each.default is None]
-        binaries.append(shader.to_spirv(entry.name, dict.fromkeys(unset, 1), freeze=True))
+        constants = dict.fromkeys(unset, 1)
+        binaries += [shader.to_spirv(entry.name, constants, freeze=True, debug=debug) for debug in (False, True)]
     return binaries
 
 

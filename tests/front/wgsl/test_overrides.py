@@ -32,7 +32,7 @@ def spec_ids(binary):
 
 @pytest.mark.parametrize("target_env", ["vulkan1.1", "vulkan1.2", "vulkan1.3"])
 @pytest.mark.parametrize(
-    ("constants", "ids"), [({}, [0, 7]), ({"scale": 1}, [7]), ({"7": 3}, [0, 1]), ({"crew": 1}, [0, 7])]
+    ("constants", "ids"), [({}, [0, 7]), ({"scale": 1}, [7]), ({7: np.uint32(3)}, [0, 1]), ({"crew": 1}, [0, 7])]
 )
 def test_what_is_not_fixed_stays_open(constants, ids, target_env):
     assert spec_ids(compile_checked(gloam.parse(SOURCE), constants=constants, target_env=target_env)) == ids

@@ -57,7 +57,7 @@ class FunctionLowerer(ExpressionLowerer):
         elif isinstance(statement, tree.Jump):
             self._jump(statement)
         elif isinstance(statement, tree.Evaluation):
-            self.value(statement.expression)
+            (self.place if isinstance(statement.expression.type, Pointer) else self.value)(statement.expression)
         elif isinstance(statement, tree.Loop):
             self._loop(statement)
         elif isinstance(statement, tree.Switch):

@@ -47,7 +47,7 @@ def assign_ids(checker: Checker) -> None:
             free += 1
 
 
-def names_for(reporter: Reporter, declarations: list[Valued], constants: Mapping[str, float]) -> dict[str, float]:
+def names_for(reporter: Reporter, declarations: list[Valued], constants: Mapping[object, object]) -> dict[str, object]:
     """The values by the names of their overrides, which may also be given by id."""
     overrides = [each.override for each in declarations if each.override is not None]
     names = {key: override.name for override in overrides for key in (override.name, str(override.constant_id))}
@@ -61,7 +61,7 @@ def names_for(reporter: Reporter, declarations: list[Valued], constants: Mapping
     return {names[str(key)]: value for key, value in constants.items() if str(key) in names}
 
 
-def check_with_values(checker: Checker, roots: list[Declaration], given: dict[str, float], request: Request) -> None:
+def check_with_values(checker: Checker, roots: list[Declaration], given: dict[str, object], request: Request) -> None:
     used = set(in_dependency_order(checker, roots))
     evaluated = set(roots)
     everything = in_dependency_order(checker, [*overrides_among(checker.unit.declarations), *roots])
