@@ -93,3 +93,10 @@ def test_version_says_whether_it_is_compiled(capsys):
 
     assert gloam("--version") == 0
     assert ("(uncompiled)" in capsys.readouterr().out) == lexer.__file__.endswith(".py")
+
+
+def test_a_large_folder_is_reported_in_order(tmp_path):
+    for number in range(200):
+        (tmp_path / "empty" / f"{number:03}.wgsl").write_text((BAD if number % 7 == 0 else GOOD) + " " * (number % 5))
+    done = subprocess.run([sys.executable, "-m", "gloam", "check", "empty", "--format", "json"], capture_output=True)
+    assert [int(each["path"][6:9]) for each in json.loads(done.stdout)] == list(range(0, 200, 7))

@@ -4,8 +4,10 @@ import argparse
 import os
 import sys
 from fnmatch import fnmatch
+from functools import partial
 
 from gloam.cli.options import add_source_options, source_keywords
+from gloam.cli.parallel import map_files
 from gloam.cli.streams import UsageError, print_diagnostics, read_input
 from gloam.shader.languages import language_of, refusal
 from gloam.shader.shader import check
@@ -35,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.paths:
         raise UsageError("name at least one file or folder")
     paths = list(dict.fromkeys(file for path in arguments.paths for file in _files(path, arguments.exclude)))
-    found = [diagnostic for path in paths for diagnostic in _check(arguments, path)]
+    found = [each for report in map_files(partial(_check, arguments), paths) for each in report]
     if not paths:
         found = refusal(", ".join(arguments.paths), "file", "found no shader to check").diagnostics
     _show(found, arguments.format, len(paths))

@@ -9,6 +9,7 @@ WARNING: Final = "warning"
 INFO: Final = "info"
 
 
+@mypyc_attr(serializable=True)
 class Place:
     """Where something is. Lines and columns count characters from 1; a line of 0 means the file as a whole.
 
@@ -26,6 +27,7 @@ class Place:
         self.mark_end = mark_end
 
 
+@mypyc_attr(serializable=True)
 class Note:
     """A further remark on a diagnostic. `kind` is "note" for a cause and "help" for a way out."""
 
@@ -35,6 +37,7 @@ class Note:
         self.place = place
 
 
+@mypyc_attr(serializable=True)
 class Diagnostic:
     """One problem. `label` is written beside the marked source."""
 

@@ -128,7 +128,9 @@ class Parser(StatementParser):
             symbol.declaration = declaration
             self.globals.append(symbol)
         else:
-            self.redeclared(declaration, symbol.declaration)
+            first = symbol.declaration
+            self.redeclared(declaration, first)
+            symbol.declaration = Declaration(first.start, first.end, first.name)  # Uses could mean either.
 
     def _add(self, declaration: Declaration, attributes: list[Attribute]) -> None:
         declaration.attributes = attributes
