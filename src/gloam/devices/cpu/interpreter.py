@@ -17,6 +17,7 @@ from gloam.devices.cpu.plan import Code, Plan, Routine, Step
 from gloam.ir.module import Call, Global
 from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
 from gloam.source.limits import MAX_LOOP_PASSES
+from gloam.source.pause import compiling
 from gloam.source.report import place_of
 
 EFFECTS = memory.EFFECTS | atomics.EFFECTS | collectives.EFFECTS | sampling.EFFECTS
@@ -100,7 +101,7 @@ class Interpreter:
         for watcher in self.watchers:
             watcher.start(self)
         try:
-            with np.errstate(all="ignore"):
+            with compiling, np.errstate(all="ignore"):  # For the deeper stack that a compile has.
                 return self.invoke(self.plan.root, arguments)
         except RecursionError:
             raise self.error(self.plan.root.function.span, "limit", "calls and blocks are nested too deeply") from None

@@ -49,7 +49,7 @@ def zeros(type: Type) -> Tree:
         return dtype_of(type).type(0)
     if isinstance(type, Struct):
         return tuple(zeros(member.type) for member in type.members)
-    return (zeros(type.element),) * type.count
+    return (zeros(type.element),) * type.count if type.count else ()
 
 
 def tree_of(constant: Constant, known: dict[Constant, Tree]) -> Tree:
