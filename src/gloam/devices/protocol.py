@@ -280,6 +280,10 @@ class Device(ABC):
         """A buffer that the user made with wgpu-py, on the device that this one has adopted."""
         raise DeviceError(self.name, "only its own device can use a wgpu buffer", "pass that as `device`")
 
+    def borrow(self, data: Bytes) -> Buffer | None:
+        """A buffer that is `data` itself, if the device can work in the host's memory."""
+        return None
+
     @abstractmethod
     def texture(self, layout: TextureLayout) -> Texture: ...
 

@@ -1,5 +1,6 @@
 """What the user gives for one binding, once it has been checked: how it reaches a device, and how results come back."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from gloam.devices.arrays import DeviceArray
@@ -29,6 +30,10 @@ class Argument:
     def send(self, device: Device, spare: Resource | None) -> Resource:
         """`spare` is what the last launch bound here, if that is free to be used again."""
         raise NotImplementedError
+
+    def lend(self, device: Device, others: Iterable["Argument"]) -> Resource | None:
+        """As `send`, but with no copy, if the device can do that and none of the `others` would be changed by it."""
+        return None
 
     def fetch(self) -> None:
         """Brings the results into `memory`."""

@@ -1,6 +1,6 @@
 """Checks the arrays and values that are given for buffers. Numbers in an array are never converted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from math import prod
 from numbers import Number
@@ -32,6 +32,14 @@ class HostBuffer(Argument):
         self.buffer = spare if isinstance(spare, Buffer) and spare.size == self.size else device.buffer(self.size)
         self.buffer.write(self.data)
         return self.buffer
+
+    def lend(self, device: Device, others: Iterable[Argument]) -> Resource | None:
+        buffer = device.borrow(self.data)
+        rivals = (each.data for each in others if isinstance(each, HostBuffer) and each is not self)
+        if buffer is None or any(np.may_share_memory(self.data, data) for data in rivals):
+            return None
+        self.buffer, self.leaves_spare = buffer, False
+        return buffer
 
     def fetch(self) -> None:
         self.buffer.read(self.data)

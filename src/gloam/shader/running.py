@@ -193,7 +193,7 @@ class Kernel:
         self._check_workgroup(device)
         require_locations(self.module, debug)
         with compiling:
-            return Launcher(device, device.compute_pipeline(self.module, self.entry, debug=debug))
+            return Launcher(device, device.compute_pipeline(self.module, self.entry, debug=debug), lends=False)
 
     def _check_workgroup(self, device: Device) -> None:
         limits, size = device.limits, self.workgroup_size
@@ -228,16 +228,23 @@ def _clash(one: Argument, other: Argument) -> bool:
 
 
 class Launcher:
-    """A pipeline, with the buffers, textures and commands of its last launch, which the next can often use again."""
+    """A pipeline, with the buffers, textures and commands of its last launch, which the next can often use again.
 
-    def __init__(self, device: Device, pipeline: Pipeline) -> None:
+    Unless it `lends`, the device works on copies of the user's arrays, so a launch that fails leaves them as they were.
+    """
+
+    def __init__(self, device: Device, pipeline: Pipeline, lends: bool = True) -> None:
+        self.lends = lends
         self.device = device
         self.pipeline = pipeline
         self.spares: dict[Global, Resource] = {}
         self.last: tuple[Dispatch, Batch] | None = None
 
     def launch(self, arguments: Mapping[Global, Argument], counts: Workgroups) -> None:
-        bound = {variable: each.send(self.device, self.spares.get(variable)) for variable, each in arguments.items()}
+        bound = {}
+        for variable, each in arguments.items():
+            lent = each.lend(self.device, arguments.values()) if self.lends else None
+            bound[variable] = lent or each.send(self.device, self.spares.get(variable))
         dispatch = Dispatch(self.pipeline, bound, counts)
         batch = self.last[1] if self.last and self.last[0] == dispatch else self.device.record([dispatch])
         self.spares, self.last = {}, None

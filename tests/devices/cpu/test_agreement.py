@@ -71,7 +71,8 @@ def test_sampling(both, shape, call, filters, mode):
         ("subgroupMin(vec2(x)).y", lambda x, on, lane: x[on].min()),
         ("u32(subgroupMax(-f32(x)) + 99)", lambda x, on, lane: 99 - x[on].min()),
         ("subgroupAnd(x | 8)", lambda x, on, lane: np.bitwise_and.reduce(x[on] | 8)),
-        ("subgroupOr(x) + subgroupXor(x)", lambda x, on, lane: np.bitwise_or.reduce(x[on]) + np.bitwise_xor.reduce(x[on])),
+        ("subgroupOr(x)", lambda x, on, lane: np.bitwise_or.reduce(x[on])),
+        ("subgroupXor(x)", lambda x, on, lane: np.bitwise_xor.reduce(x[on])),
         ("u32(subgroupAll(x % 3 != 0)) + u32(subgroupAny(x == 7))", lambda x, on, lane: 1 + (7 in x)),
         ("subgroupBallot(x > 9).x", lambda x, on, lane: sum(1 << int(at) for at in np.flatnonzero(on & (x > 9)))),
         ("u32(subgroupElect())", lambda x, on, lane: lane == on.argmax()),
@@ -166,6 +167,8 @@ def scattered(count, reach, w=(0.5, 2), z=(0, 1)):
 def share_alike(both, *arguments, tolerance=0.01, **options):
     """Of the pixels that either device drew."""
     expected, found = (drawn(device, *arguments, **options) for device in both)
+    # Software Vulkan gives NaN for a linear input of some triangles that it has clipped.
+    expected[..., 1] = np.where(np.isnan(expected[..., 1]), found[..., 1], expected[..., 1])
     touched = expected.any(axis=2) | found.any(axis=2)
     assert touched.sum() > 200
     return (abs(found - expected).max(axis=2) <= tolerance)[touched].mean()

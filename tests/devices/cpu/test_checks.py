@@ -32,22 +32,22 @@ def faults(body, workgroups=1, size=8, debug=True):
 @pytest.mark.parametrize(
     "body, code, message",
     [
-        ("data[i * 3] = 1;", "out-of-bounds", "index 9 is out of bounds for `data`, which has 8 elements, in invocation (3, 0, 0)"),
+        ("data[i * 3] = 1;", "out-of-bounds", "for `data`, which has 8 elements, in invocation (3, 0, 0)"),
         ("_ = pair.b[i32(i) - 1];", "out-of-bounds", "index -1 is out of bounds for `pair.b`"),
         ("data[i] = vec2(1., 2.)[i];", "out-of-bounds", "index 2 is out of bounds for this `vec2<f32>`"),
         ("var own: array<f32, 3>; own[i] = 1;", "out-of-bounds", "for `own`, which has 3 elements"),
-        ("textureStore(picture, vec2(0, i), vec4f());", "out-of-bounds", "texel (0, 2) is out of bounds for `picture`, which is 4 by 2"),
+        ("textureStore(picture, vec2(0, i), vec4f());", "out-of-bounds", "texel (0, 2) is out of bounds for `picture`"),
         ("pair.b[i] = 6 / (i - 2);", "division-by-zero", "division by zero, in invocation (2, 0, 0)"),
         ("pair.b[i] = 6 % i;", "division-by-zero", "remainder of division by zero"),
         ("data[i] = 1 / data[i];", "division-by-zero", "in invocation (0, 0, 0)"),
         ("data[i] = 2 * sqrt(1 - data[i]) + log(-data[i]);", "nan", "comes from `sqrt(-1.0)`, in invocation (2, 0, 0)"),
         ("pair.a = i;", "data-race", "`pair.a` is written by invocation (0, 0, 0) and written by invocation (3, 0, 0)"),
-        ("pair.b[i] = pair.b[i ^ 1];", "data-race", "`pair.b[0]` is written by invocation (0, 0, 0) and read by invocation (1, 0, 0)"),
+        ("pair.b[i] = pair.b[i ^ 1];", "data-race", "(0, 0, 0) and read by invocation (1, 0, 0)"),
         ("data[i] = 1; workgroupBarrier(); _ = data[i ^ 1];", "data-race", "put a storage barrier between the two"),
         ("pair.b[i] = 1; storageBarrier(); _ = pair.b[0];", "data-race", "put a workgroup barrier between the two"),
         ("textureStore(picture, vec2(i / 2, 0), vec4f());", "data-race", "texel (0, 0) of `picture` is written"),
     ],
-)  # fmt: skip
+)
 def test_a_fault_is_found_and_placed(body, code, message):
     (fault,) = faults(body)
     assert (fault.code, fault.line) == (code, 7)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import gloam
+from gloam.devices.cpu.images import rounded
+from gloam.devices.formats import FORMATS
 
 
 class Writer:
@@ -58,7 +60,10 @@ class Writer:
 def test_divergent_code(seed, vulkan):
     shader = gloam.parse(Writer(seed).source())
     options = [{"device": vulkan}, {"device": "cpu"}, {"debug": gloam.Debug(checks=False)}]
-    expected, *found = (shader.run("main", {"out": np.zeros((48, 2), np.uint32)}, 8, **each)["out"] for each in options)
+    count = 8 if seed % 5 else 800  # Large waves take other paths.
+    expected, *found = (
+        shader.run("main", {"out": np.zeros((count * 6, 2), np.uint32)}, count, **each)["out"] for each in options
+    )
     np.testing.assert_array_equal(found, [expected] * 2)
 
 
@@ -118,7 +123,7 @@ def test_built_in_values_across_waves(vulkan):
         out[n] = array(vec4(id, i), vec4(lane, g), vec4(group, unset[29 - i]), vec4(groups, 0));
     }""")
     outs = [
-        shader.run("main", {"out": np.zeros((36_000, 4, 4), np.uint32)}, (20, 12, 5), device=each)
+        shader.run("main", {"out": np.zeros((72_000, 4, 4), np.uint32)}, (20, 12, 10), device=each)
         for each in (vulkan, "cpu")
     ]
     np.testing.assert_array_equal(*(each["out"] for each in outs))
@@ -137,6 +142,24 @@ def test_buffer_views(vulkan):
         for each in (vulkan, "cpu")
     ]
     np.testing.assert_array_equal(*(each["out"] for each in outs))
+
+
+@pytest.mark.parametrize(
+    "expression", ["pow(x, y)", "pow(x, 3)", "pow(0.5, y)", "clamp(x, -1, 2)", "select(x, y, x < y)"]
+)
+def test_large_waves_give_what_small_ones_do(expression):
+    shader = gloam.parse(f"fn f(x: f32, y: f32) -> f32 {{ return {expression}; }}")
+    numbers = np.array([-3, -2, -0.5, 0, 0.25, 1, 2, 1e20], np.float32)
+    small = shader.call("f", numbers[:, None], numbers[:-1])
+    large = shader.call("f", np.tile(numbers, 1000)[:, None], numbers[:-1])
+    np.testing.assert_allclose(large, np.tile(small, (1000, 1)), rtol=1e-6)
+
+
+def test_texels_are_rounded_to_halves():
+    values = np.random.default_rng(0).integers(0, 1 << 32, 100_000, np.uint32).view(np.float32)
+    values = np.r_[values, np.float32([65504, 65519, 65520, 2049, 2051, 2**-25, np.inf])]
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(rounded(FORMATS["r16float"], 0, values), values.astype(np.float16))
 
 
 def test_large_variables_make_waves_small(monkeypatch):

@@ -11,7 +11,22 @@ from gloam.core import ops
 from gloam.core.fold import integer_range_as_floats
 from gloam.core.ops import Op
 from gloam.core.types import Scalar, Type, Vector, scalar_of
-from gloam.devices.cpu.lanes import Lanes, Tree, below, choose, components, dtype_of, each_leaf, pick, unsigned, zeros
+from gloam.devices.cpu.lanes import (
+    MANY_LANES,
+    Lanes,
+    Tree,
+    below,
+    choose,
+    components,
+    dtype_of,
+    each_leaf,
+    greatest,
+    least,
+    paired,
+    pick,
+    unsigned,
+    zeros,
+)
 
 Kernel = Callable[..., Tree]
 
@@ -79,6 +94,22 @@ def _insert_bits(value: Lanes, bits: Lanes, offset: Lanes, count: Lanes) -> Lane
     return value & ~field | bits << offset & field
 
 
+_positive_power = paired(np.power)
+
+
+def _power(base: Lanes, exponent: Lanes) -> Lanes:
+    """numpy is many times slower for a base that is not positive, and pictures are full of zeros."""
+    if base.size < MANY_LANES or base.min() > 0:
+        return _positive_power(base, exponent)
+    one, is_zero = base.dtype.type(1), base == 0
+    result = _positive_power(abs(base) + is_zero, exponent)
+    result = choose(is_zero, choose(exponent > 0, one - 1, choose(exponent < 0, one * np.inf, one)), result)
+    if not (is_negative := base < 0).any():
+        return result
+    parity = exponent - 2 * np.floor(exponent / 2)
+    return choose(is_negative, result * choose(parity == 0, one, choose(parity == 1, -one, one * np.nan)), result)
+
+
 COMPONENT_WISE: dict[Op, Kernel] = {
     ops.NEGATE: operator.neg,
     ops.ADD: operator.add,
@@ -88,8 +119,8 @@ COMPONENT_WISE: dict[Op, Kernel] = {
     ops.REMAINDER: _remainder,
     ops.ABS: abs,
     ops.SIGN: np.sign,
-    ops.MIN: np.fmin,
-    ops.MAX: np.fmax,
+    ops.MIN: least,
+    ops.MAX: greatest,
     ops.EQUAL: operator.eq,
     ops.NOT_EQUAL: operator.ne,
     ops.LESS: operator.lt,
@@ -125,7 +156,7 @@ COMPONENT_WISE: dict[Op, Kernel] = {
     ops.EXP2: np.exp2,
     ops.LOG: np.log,
     ops.LOG2: np.log2,
-    ops.POW: np.power,
+    ops.POW: _power,
     ops.SQRT: np.sqrt,
     ops.CEIL: np.ceil,
     ops.FLOOR: np.floor,
@@ -158,7 +189,7 @@ def _conversion(source: Scalar, target: Scalar) -> Kernel:
     low, high = map(dtype_of(source).type, integer_range_as_floats(target, source))
 
     def saturating(x: Lanes) -> Lanes:
-        inside = np.minimum(np.maximum(x, low), high)
+        inside = x.clip(low, high)
         missing = inside != inside
         return (choose(missing, x.dtype.type(0), inside) if missing.any() else inside).astype(dtype)
 

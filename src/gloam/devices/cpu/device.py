@@ -26,7 +26,10 @@ class CpuDevice(protocol.Device):
         np.empty(30 << 20, np.uint8)
 
     def buffer(self, size: int) -> HostBuffer:
-        return HostBuffer(self, size)
+        return HostBuffer(self, np.zeros(size, np.uint8))
+
+    def borrow(self, data: protocol.Bytes) -> HostBuffer:
+        return HostBuffer(self, data)
 
     def texture(self, layout: TextureLayout) -> Image:
         return Image(self, layout)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gloam.devices.cpu.images import Image, rounded
-from gloam.devices.cpu.lanes import Array, Lanes, choose, counting
+from gloam.devices.cpu.lanes import Array, Lanes, choose, clamped, counting, greatest
 from gloam.devices.protocol import AddressMode
 
 SUBTEXELS = 256
@@ -30,7 +30,7 @@ def times(a: Lanes, b: Lanes) -> Lanes:
 
 
 def _clamped(index: Lanes, size: Lanes) -> Lanes:
-    return np.minimum(np.maximum(index, 0), size - 1)
+    return clamped(index, 0, size - 1)
 
 
 def _repeated(index: Lanes, size: Lanes) -> Lanes:
@@ -61,7 +61,7 @@ def straddle(coordinate: Lanes, size: Lanes) -> tuple[Lanes, Lanes]:
     """The texel whose centre is at or before a coordinate, and how far that is on the way to the next."""
     position = np.rint(coordinate * (size * SUBTEXELS).astype(np.float32)) * (1 / SUBTEXELS) - 0.5
     first = np.floor(position)
-    return first.astype(np.intp), np.fmax(position - first, 0)
+    return first.astype(np.intp), greatest(position - first, 0)
 
 
 def taps_at(coordinate: Lanes, size: Lanes, is_linear: Lanes) -> Taps:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gloam.devices.cpu.lanes import Array, Lanes, Tree
+from gloam.devices.cpu.lanes import Array, Lanes, Tree, choose, clamped, greatest
 from gloam.devices.formats import Format
 from gloam.devices.protocol import Device, Texels, Texture, TextureLayout
 
@@ -20,7 +20,7 @@ def _encoded(format: Format, channel: int, value: Lanes) -> Lanes:
     """The number that is stored for a channel, though perhaps not yet in the dtype that stores it."""
     highest, lowest = _highest(format, channel), lowest_shade(format)
     if lowest is not None:
-        return np.rint(np.fmin(np.fmax(value, lowest), 1) * highest)
+        return np.rint(clamped(value, lowest, 1) * highest)
     if format.is_integer:
         return np.minimum(np.maximum(value, -highest - 1 if format.encoding == "sint" else 0), highest)
     if format.encoding == "ufloat":  # A half without its sign and its last bits.
@@ -34,16 +34,26 @@ def _decoded(format: Format, channel: int, stored: Lanes) -> Lanes:
     if lowest_shade(format) is None:
         return stored
     shade = np.divide(stored, _highest(format, channel), dtype=np.float32)
-    return np.maximum(shade, -1) if format.encoding == "snorm" else shade
+    return greatest(shade, -1) if format.encoding == "snorm" else shade
 
 
 def rounded(format: Format, channel: int, value: Lanes) -> Lanes:
     """The nearest value that a channel holds."""
+    if format.encoding == "float" and format.bits[channel] == 16 and value.dtype == np.float32:
+        return _to_half_precision(value)
     return _decoded(format, channel, _encoded(format, channel, value))
 
 
+def _to_half_precision(value: Lanes) -> Lanes:
+    """Several times faster than numpy's conversion there and back."""
+    power = (value.view(np.uint32) & 0x7F800000).view(np.float32).clip(2.0**-14, 2.0**15)
+    bias = power * (3 << 12)  # Its last bit is worth a half's.
+    return (value + bias - bias) * 2.0**112 * 2.0**-112  # What a half cannot hold overflows.
+
+
 def to_srgb(linear: Lanes) -> Lanes:
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055)[()]
+    curved = 1.055 * np.exp2(np.log2(greatest(linear, 0.003)) / 2.4) - 0.055
+    return choose(linear > 0.0031308, curved, linear * 12.92)
 
 
 _SHADES = np.arange(256) / 255

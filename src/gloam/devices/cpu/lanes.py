@@ -20,8 +20,9 @@ Lanes: TypeAlias = Any  # A scalar of the shader.
 Tree: TypeAlias = Any  # Lanes, or a tuple of trees.
 Array: TypeAlias = Any  # A numpy array. Its stubs lose track of the type at every other operation.
 
-MOST_LANES = 1 << 15  # More would spread Python's cost no thinner, and would leave the processor's cache.
+MOST_LANES = 1 << 16  # More would spread Python's cost no thinner, and would leave the processor's cache.
 WAVE_BYTES = 256 << 20
+MANY_LANES = 4096  # From here on, a few more calls to numpy are worth a faster loop.
 
 
 @cache
@@ -81,7 +82,31 @@ def choose(condition: Lanes, if_true: Tree, if_false: Tree) -> Tree:
         return if_true
     if isinstance(if_true, tuple):
         return tuple([choose(condition, a, b) for a, b in zip(if_true, if_false, strict=True)])
-    return np.where(condition, if_true, if_false)
+    if max(condition.size, if_true.size, if_false.size) < MANY_LANES:
+        return np.where(condition, if_true, if_false)
+    # `where` branches on every lane, which takes ten times as long as this when the condition is unpredictable.
+    kept = unsigned(if_false)
+    return (kept ^ (kept ^ unsigned(if_true)) * condition).view(if_true.dtype)
+
+
+def paired(function: np.ufunc) -> Callable[[Lanes, Lanes], Lanes]:
+    """For a function that numpy vectorises only if neither side is a scalar: it is given a row of that scalar."""
+
+    def apply(a: Lanes, b: Lanes) -> Lanes:
+        if a.size >= MANY_LANES and not np.ndim(b):
+            b = np.full(a.shape[-1] if a.shape[-1] >= 256 else a.shape, b, a.dtype)
+        elif not a.ndim and np.size(b) >= MANY_LANES:
+            a = np.full_like(b, a)
+        return function(a, b)
+
+    return apply
+
+
+least, greatest = paired(np.fmin), paired(np.fmax)  # Of a number and NaN they give the number.
+
+
+def clamped(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    return least(greatest(value, low), high)
 
 
 def below(index: Lanes, count: Lanes) -> Lanes:
@@ -89,7 +114,7 @@ def below(index: Lanes, count: Lanes) -> Lanes:
     if not index.ndim and not np.ndim(count):
         return int(index) if 0 <= index < count else int(count) - 1
     index = index.astype(np.uint32) if index.itemsize < 4 else unsigned(index)
-    return np.minimum(index, count - 1)
+    return index if isinstance(count, int) and index.max() < count else least(index, count - 1)
 
 
 def pick(parts: Sequence[Tree], index: Lanes) -> Tree:
@@ -116,11 +141,12 @@ def settled(value: Lanes) -> Lanes:
 class Mask:
     """Some lanes of a wave, and how many they are."""
 
-    __slots__ = ("count", "lanes")
+    __slots__ = ("count", "lanes", "numbers")
 
     def __init__(self, lanes: Lanes, count: int) -> None:
         self.lanes = lanes
         self.count = count
+        self.numbers: Array = None  # Of those lanes, once the wave has been asked for them.
 
 
 NOBODY = Mask(np.False_, 0)
@@ -191,16 +217,21 @@ class Wave:
 
     def gather(self, mask: Mask, value: Lanes) -> Array:
         """What the lanes of a mask hold, in order, along one axis."""
-        full = self.spread(value)
-        return full.reshape(-1) if mask.count == self.size else full[self.spread(mask.lanes)]
+        full = self.spread(value).reshape(-1)
+        return full if mask.count == self.size else full.take(self._numbers_of(mask))
 
     def scatter(self, mask: Mask, items: Array) -> Lanes:
         """Undoes `gather`."""
         if mask.count == self.size:
             return items.reshape(self.shape)
         full = np.zeros(self.shape, items.dtype)
-        full[self.spread(mask.lanes)] = items
+        full.reshape(-1)[self._numbers_of(mask)] = items
         return full
+
+    def _numbers_of(self, mask: Mask) -> Array:
+        if mask.numbers is None:
+            mask.numbers = np.flatnonzero(self.spread(mask.lanes))
+        return mask.numbers
 
     def first_of(self, mask: Mask) -> int:
         return int(self.spread(mask.lanes).argmax())

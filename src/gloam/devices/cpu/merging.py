@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gloam.devices.cpu.images import from_srgb, image_of, lowest_shade, rounded, to_srgb
-from gloam.devices.cpu.lanes import Array, Lanes, Tree, choose, components
+from gloam.devices.cpu.lanes import Array, Lanes, Tree, choose, clamped, components
 from gloam.devices.cpu.raster import Fragments
 from gloam.devices.cpu.sampling import COMPARISONS
 from gloam.devices.protocol import (
@@ -113,7 +113,7 @@ class Target:
     def _source(self, spots: Spots, colour: Tree) -> list[Lanes]:
         source = list(self.image.texel([spots.pick(channel) for channel in components(colour)]))
         lowest = lowest_shade(self.image.format)
-        return source if self.blend is None or lowest is None else [np.fmin(np.fmax(it, lowest), 1) for it in source]
+        return source if self.blend is None or lowest is None else [clamped(it, lowest, 1) for it in source]
 
     def write(self, spots: Spots, colour: Tree, passes: Lanes) -> None:
         source = self._source(spots, colour)
@@ -125,7 +125,7 @@ class Target:
         for channel in self.channels:
             value = to_srgb(source[channel]) if self.srgb and channel != ALPHA else source[channel]
             value, picture = rounded(self.image.format, channel, value), self.pictures[channel]
-            picture[spots.at] = value if passes is np.True_ else choose(passes, value, picture[spots.at])
+            picture[spots.at] = value if passes is np.True_ else np.where(passes, value, picture[spots.at])
 
     def add(self, spots: Spots, colour: Tree) -> None:
         assert self.blend is not None

@@ -14,7 +14,7 @@ from gloam.devices.cpu.collectives import derivative
 from gloam.devices.cpu.cubes import cube_corners, face_of, on_face
 from gloam.devices.cpu.filtering import SUBTEXELS, Tap, Taps, corners, filtered, straddle, taps_at, weighted, wrapped
 from gloam.devices.cpu.images import image_of, rounded
-from gloam.devices.cpu.lanes import Array, Lanes, Tree, Wave, below, choose, components, settled, zeros
+from gloam.devices.cpu.lanes import Array, Lanes, Tree, Wave, below, choose, clamped, components, least, settled, zeros
 from gloam.devices.cpu.memory import Address, Effect, Memory
 from gloam.devices.cpu.plan import Step
 from gloam.devices.protocol import Comparison, Sampler, View
@@ -154,7 +154,7 @@ class SamplerCall(TextureCall):
             return self._at_level(planes, first, np.bool_(magnifies))
         detail = self._level_of_detail()
         is_linear = np.bool_(magnifies) if magnifies == minifies else settled((detail > 0) == minifies)
-        detail = np.fmin(np.fmax(detail, 0), self.levels - 1)
+        detail = clamped(detail, 0, self.levels - 1)
         if sampler.mipmap_filter == "nearest" or not can_blend:
             detail = np.ceil(detail - 0.5)
         level = settled(detail.astype(np.intp))
@@ -162,7 +162,7 @@ class SamplerCall(TextureCall):
         finer = self._at_level(planes, first + level, is_linear)
         if not fraction.any():
             return finer
-        coarser = self._at_level(planes, first + np.minimum(level + 1, self.levels - 1), is_linear)
+        coarser = self._at_level(planes, first + least(level + 1, self.levels - 1), is_linear)
         return [a + (b - a) * fraction for a, b in zip(finer, coarser, strict=True)]
 
     def _level_of_detail(self) -> Lanes:
@@ -170,9 +170,7 @@ class SamplerCall(TextureCall):
         if detail is None:
             spans = [self._squared_span(role, axis) for role, axis in ((textures.WITH_DDX, 1), (textures.WITH_DDY, 0))]
             detail = np.log2(np.maximum(*spans)) / 2 + self.get(textures.WITH_BIAS, 0)
-        detail = np.fmin(
-            np.fmax(detail + self.sampler.lod_bias, self.sampler.lod_min_clamp), self.sampler.lod_max_clamp
-        )
+        detail = clamped(detail + self.sampler.lod_bias, self.sampler.lod_min_clamp, self.sampler.lod_max_clamp)
         return settled(np.rint(detail * SUBTEXELS) / SUBTEXELS)
 
     def _squared_span(self, role: int, axis: int) -> Lanes:

@@ -13,9 +13,9 @@ from gloam.ir.module import EntryPoint, Global, Varying
 
 
 class HostBuffer(Buffer):
-    def __init__(self, device: Device, size: int) -> None:
-        super().__init__(device, size)
-        self.data = np.zeros(size, np.uint8)
+    def __init__(self, device: Device, data: Bytes) -> None:
+        super().__init__(device, len(data))
+        self.data = data
 
     def write(self, data: Bytes) -> None:
         self.data[: len(data)] = data
