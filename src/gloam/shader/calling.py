@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gloam.core.textures import is_handle
-from gloam.core.types import HANDLE, READ, VOID, Pointer, Struct, Type, Value
+from gloam.core.types import HANDLE, READ, UNIFORM, VOID, Pointer, Struct, Type, Value
 from gloam.devices.choice import choose_device
 from gloam.devices.cpu.calls import call as call_on_cpu
 from gloam.devices.cpu.debugger import require_locations
 from gloam.devices.cpu.lanes import Array, Tree, dtype_of, each_leaf, is_leaf, leaves
 from gloam.devices.cpu.plan import Plan
 from gloam.devices.cpu.settings import Debug
+from gloam.front.fx.effect import uniform_block
 from gloam.front.program import Request
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
 from gloam.ir.reach import globals_reached
@@ -85,7 +86,7 @@ class Callee(Kernel):
         passed: dict[BindingKey, Any] = {
             each.name: value for each, value in zip(self.stand_ins, given, strict=True) if each
         }
-        resources = self.check({**bindings, **passed}, shader)
+        resources = self.check({**self._default_settings(shader, bindings), **bindings, **passed}, shader)
         trees = {at: self._tree(at, value) for at, value in enumerate(given) if not self.stand_ins[at]}
         shape = self._shape(trees, given)
         if not prod(shape):
@@ -106,6 +107,13 @@ class Callee(Kernel):
             if isinstance(given[at], np.ndarray):
                 _fill(given[at], self.parameters[at].type.element, tree, shape)
         return _host_value(self.function.result, result, shape)
+
+    def _default_settings(self, shader: Shader, bindings: Mapping[BindingKey, Any]) -> dict[BindingKey, bytearray]:
+        """An effect's block of uniforms, unless the user gives it."""
+        blocks = [
+            each for each in self.resources if each.space is UNIFORM and (each.group, each.binding) not in bindings
+        ]
+        return {} if shader.effect is None else {each.name: uniform_block(shader.effect, {}) for each in blocks}
 
     def _tree(self, position: int, value: Any) -> Tree:
         parameter = self.parameters[position]

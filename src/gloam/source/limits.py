@@ -27,4 +27,4 @@ MAX_MACRO_TOKENS: Final = 2_000_000
 MAX_MACRO_DEPTH: Final = 200
 MAX_INCLUDES: Final = 10_000
 MAX_LOOP_PASSES: Final = 1 << 24  # On the cpu device: of one loop and the loops within it, taken together.
-MAX_DEBUGGED_LOOP_PASSES: Final = 250_000
+MAX_DEBUGGED_LOOP_PASSES: Final = 100_000

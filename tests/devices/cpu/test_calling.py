@@ -94,7 +94,9 @@ def test_debugging_names_the_element():
 
 
 def test_fx_functions():
-    shader = gloam.parse("float3 tint(float3 c, float t) { return lerp(c, 1, saturate(t)); }", "fx")
+    source = "uniform float White = 1; float3 tint(float3 c, float t) { return lerp(c, White, saturate(t)); }"
+    shader = gloam.parse(source + "int split(float x, out float rest) { rest = frac(x); return x; }", "fx")
+    assert shader.call("split", 2.5).tolist() == (2, 0.5)
     assert shader.call("tint", [0, 0.5, 1], [0.5, 9]).tolist() == [[0.5, 0.75, 1], [1, 1, 1]]
 
 

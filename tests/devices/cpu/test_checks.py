@@ -36,7 +36,7 @@ def faults(body, workgroups=1, size=8, debug=True):
         ("_ = pair.b[i32(i) - 1];", "out-of-bounds", "index -1 is out of bounds for `pair.b`"),
         ("data[i] = vec2(1., 2.)[i];", "out-of-bounds", "index 2 is out of bounds for this `vec2<f32>`"),
         ("var own: array<f32, 3>; own[i] = 1;", "out-of-bounds", "for `own`, which has 3 elements"),
-        ("textureStore(picture, vec2(0, i), vec4f());", "out-of-bounds", "texel (0, 2) is out of bounds for `picture`"),
+        ("textureStore(picture, vec2(0, i), vec4f());", "out-of-bounds", "texel (0, 2) of `picture` is out of bounds"),
         ("pair.b[i] = 6 / (i - 2);", "division-by-zero", "division by zero, in invocation (2, 0, 0)"),
         ("pair.b[i] = 6 % i;", "division-by-zero", "remainder of division by zero"),
         ("data[i] = 1 / data[i];", "division-by-zero", "in invocation (0, 0, 0)"),
@@ -82,6 +82,15 @@ def test_no_barrier_orders_workgroups_even_in_different_waves():
 def test_each_place_is_reported_once_with_a_count():
     first, second = faults("_ = data[id.x];\n_ = data[id.x + 1];", 3)
     assert "happened 4 times" in str(first) and "happened 5 times" in str(second)
+
+
+def test_an_index_that_was_kept_in_bounds_makes_no_race():
+    assert [fault.code for fault in faults("data[i] = 1;", size=3)] == ["out-of-bounds"]
+
+
+def test_a_race_on_a_later_pass_of_a_loop():
+    (fault,) = faults("for (var n = 0u; n < 4; n++) { pair.b[i ^ (n / 3)] += 1; }")[:1]
+    assert fault.code == "data-race"
 
 
 def test_an_endless_loop_is_stopped_and_located():

@@ -110,7 +110,7 @@ def test_backtrace(gloam):
         ("--break sqare", 1, "did you mean `square`?"),
         ("--invocation 3", 2, "--print-at or --break"),
         ("--debug --workgroups 6", 1, "index 20 is out of bounds for `out`"),
-        ("--loop-limit 3", 1, "this loop does not end"),
+        ("--loop-limit 3", 1, "does not seem to end"),
         ("--debug --device vulkan", 1, "only the cpu device"),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gloam.core.types import Matrix, Pointer, Struct, Type, Vector, vector
 from gloam.devices.cpu.lanes import Tree, Wave, is_leaf
 from gloam.devices.cpu.memory import Address
+from gloam.devices.cpu.sampling import TextureCall
 from gloam.source.report import did_you_mean
 
 ITEMS_SHOWN = 16
@@ -31,7 +32,12 @@ def name_of(address: Address, wave: Wave, lane: int) -> str:
         position = index if isinstance(index, int) else int(wave.at(index, lane))
         text += f".{type.members[position].name}" if isinstance(type, Struct) else f"[{position}]"
         type = type.part(position)
-    return text
+    return f"`{text}`"
+
+
+def name_of_texel(call: TextureCall, lane: int) -> str:
+    place = ", ".join(str(call.wave.at(index, lane)) for index, _ in call.bounds())
+    return f"texel ({place}) of `{call.step.values[0].name}`"
 
 
 def spell(type: Type, value: Tree) -> str:

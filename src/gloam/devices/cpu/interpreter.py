@@ -194,12 +194,13 @@ class Interpreter:
     def _endless(self) -> ShaderError:
         worst = max(self.loops, key=lambda loop: loop.passes)
         who = self.wave.describe(self.wave.first_of(self.wave.mask))
-        message = f"this loop does not end: {who} is still in it after {worst.passes - 1:,} passes"
+        message = f"this loop does not seem to end: {who} is still in it after {worst.passes - 1:,} passes"
         error = self.error(worst.step.source.span, "endless-loop", message)
         for loop in self.loops:
             if loop is not worst:
                 place = place_of(self.plan.module.sources, loop.step.source.span)
                 error.diagnostics[0].note(f"this loop is also running, and is on pass {loop.passes:,}", place)
+        error.diagnostics[0].help("if it does, raise the limit with --loop-limit, or `gloam.Debug(loop_limit=...)`")
         return error
 
     def _jump(self, step: Step, arguments: list[Any], slots: list[Any]) -> None:

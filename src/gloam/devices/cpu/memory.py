@@ -24,7 +24,7 @@ class Address:
     `room` is how many bytes there are from here on, for a type whose size is left to the buffer.
     """
 
-    __slots__ = ("matrix_stride", "offset", "origin", "path", "room", "root", "terms", "type")
+    __slots__ = ("matrix_stride", "offset", "origin", "path", "room", "root", "strays", "terms", "type")
 
     def __init__(self, root: Memory | Variable, type: Type, room: Lanes = 0) -> None:
         self.root = root
@@ -34,6 +34,7 @@ class Address:
         self.offset = 0
         self.terms: Terms = ()
         self.matrix_stride = 0
+        self.strays: Lanes = np.False_  # The lanes that the checks have seen to be here only by being kept in bounds.
 
     @property
     def count(self) -> Lanes:

@@ -16,8 +16,9 @@ from gloam.ir.module import Block, Call, Construct, Function, Global, Instructio
 from gloam.ir.reach import functions_reached
 
 EVERY_COMPONENT = -1
-# When lanes contend for one atomic in a loop, one gets through on each pass, and each pass costs the whole wave.
-CONTENDING_LANES = 1024
+# Each pass of a loop costs the whole wave, so a narrow one is better where there may be very many: when lanes get
+# through a compare-exchange one at a time, and when a debugged loop has to run to its limit.
+FEW_LANES = 2048
 
 
 class Step:
@@ -184,24 +185,22 @@ _LEAVES = {
 
 
 class Plan:
-    """A function and all that it calls. With `keeps_unused`, even what has no effect on the result is run."""
+    """A function and all that it calls. If it `is_debugged`, even what has no effect on the result is run."""
 
-    def __init__(self, module: Module, function: Function, keeps_unused: bool = False) -> None:
+    def __init__(self, module: Module, function: Function, is_debugged: bool) -> None:
         self.module = module
         self.routines: dict[Function, Routine] = {}
         for each in functions_reached([function]):
-            self.routines[each] = Routine(each, self.routines, keeps_unused)
+            self.routines[each] = Routine(each, self.routines, is_debugged)
         self.root = self.routines[function]
         self.globals = list(dict.fromkeys(each for routine in self.routines.values() for each in routine.globals))
-        self.contends = any(step.op is ops.ATOMIC_COMPARE_EXCHANGE for step in self.all_steps())
-
-    def all_steps(self) -> Iterator[Step]:
-        for routine in self.routines.values():
-            yield from routine.body.all_steps()
+        used = {step.op for routine in self.routines.values() for step in routine.body.all_steps()}
+        is_slow = ops.ATOMIC_COMPARE_EXCHANGE in used or (is_debugged and ops.LOOP in used)
+        self._widest = FEW_LANES if is_slow else MOST_LANES
 
     def most_lanes(self, workgroup_size: int = 1) -> int:
         """How many invocations fit in a wave."""
         sharers = {PRIVATE: 1, WORKGROUP: workgroup_size}
         variables = sum(each.store_type.size // sharers[each.space] for each in self.globals if each.space in sharers)
         fitting = WAVE_BYTES // (self.root.footprint + variables + 1)
-        return max(min(fitting, CONTENDING_LANES if self.contends else MOST_LANES), 1)
+        return max(min(fitting, self._widest), 1)

@@ -13,10 +13,11 @@ from gloam.devices.cpu.debugger import Debugger
 from gloam.devices.cpu.interpreter import Interpreter, Watcher
 from gloam.devices.cpu.lanes import Tree, Wave, each_leaf
 from gloam.devices.cpu.plan import Plan
+from gloam.devices.cpu.races import RaceFinder
 from gloam.devices.cpu.settings import Debug
 from gloam.ir.module import Global, Module
 from gloam.source.diagnostic import ShaderError
-from gloam.source.limits import MAX_LOOP_PASSES
+from gloam.source.limits import MAX_ERRORS, MAX_LOOP_PASSES
 
 Row = TypeVar("Row", bound=Wave)
 
@@ -28,7 +29,7 @@ class Session:
         self.loop_limit = MAX_LOOP_PASSES if debug is None else debug.loop_limit
         self.watchers: list[Watcher] = []
         if debug is not None and debug.checks:
-            self.watchers.append(Checker(module))
+            self.watchers += [Checker(module), RaceFinder(module)]
         if debug is not None and (debug.print_at or debug.break_at):
             self.watchers.append(Debugger(module, debug))
 
@@ -38,8 +39,9 @@ class Session:
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         if error is None or isinstance(error, ShaderError):
             faults = [fault for watcher in self.watchers for fault in watcher.finish()]
+            faults.sort(key=lambda fault: (fault.path, fault.line, fault.column))
             if faults:
-                raise ShaderError(faults + (error.diagnostics if error else [])) from None
+                raise ShaderError(faults[:MAX_ERRORS] + (error.diagnostics if error else [])) from None
 
     def run(self, plan: Plan, wave: Wave, globals: Mapping[Global, Any], arguments: Sequence[Tree]) -> Tree:
         return Interpreter(plan, wave, globals, self.watchers, self.loop_limit).run(arguments)
