@@ -12,7 +12,7 @@ from typing import Final
 from mypy_extensions import mypyc_attr
 
 from gloam.core import ops
-from gloam.core.constants import FALSE, TRUE, Constant, composite, integer, real, round_real, wrap, zero
+from gloam.core.constants import FALSE, TRUE, Constant, composite, integer, is_finite, real, round_real, wrap, zero
 from gloam.core.expansions import EXPANSIONS, expand
 from gloam.core.ops import Op
 from gloam.core.terms import Emitter
@@ -68,10 +68,11 @@ class Folder(Emitter):
                 raise FoldError(f"{_spell(op, operands)} has no value") from None
             if type.is_bool:
                 return TRUE if result else FALSE
-            if self.strict and not abs(result) <= type.largest:
+            rounded = round_real(type, result)
+            if self.strict and not is_finite(rounded):
                 fault = "has no value" if math.isnan(result) else f"does not fit in {type.name}"
                 raise FoldError(f"{_spell(op, operands)} {fault}")
-            return real(type, round_real(type, result))
+            return real(type, rounded)
         if op.integer is not None:
             exact = int(op.integer(*numbers))
         else:

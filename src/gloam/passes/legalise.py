@@ -33,7 +33,7 @@ from gloam.ir.module import (
 from gloam.ir.reach import callees_first
 from gloam.passes.addresses import Address
 from gloam.passes.liveness import Liveness
-from gloam.passes.lowering import Lowering, Output, address_of
+from gloam.passes.lowering import UNTOUCHED, Lowering, Output, address_of
 from gloam.passes.stages import Stage
 from gloam.passes.target import Target
 from gloam.source.report import Reporter
@@ -218,6 +218,8 @@ class Copier:
                     callee, passed = self.legaliser.specialised(instruction.callee, operands)
                     self.legaliser.callees[self.builder.function].append(callee)
                     value: Value = self.builder.call(callee, passed)
+                elif UNTOUCHED[op.index] and instruction.type.depth < 2:  # It is already as simple as it can be.
+                    value = self.builder.append(op, instruction.type, operands, instruction.immediate)
                 else:
                     value = self.lowering.emit(op, instruction.type, operands, instruction.immediate)
                 if instruction.name:

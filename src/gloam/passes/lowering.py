@@ -53,6 +53,11 @@ from gloam.source.report import Reporter
 MAX_UNROLLED: Final = 8  # A longer array is copied by a loop.
 GUARDED: Final = [op in GUARDS for op in ops.ALL]
 EXPANDABLE: Final = [op in EXPANSIONS for op in ops.ALL]
+# What every target takes as it is, on scalars and vectors.
+UNTOUCHED: Final = [
+    (op.real is not None or op is ops.CONSTRUCT or op is ops.INSERT) and op not in GUARDS and op not in EXPANSIONS
+    for op in ops.ALL
+]
 
 
 class Output:

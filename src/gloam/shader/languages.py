@@ -63,7 +63,7 @@ SUFFIXES = {".wgsl": "wgsl", ".fx": "fx", ".spv": "spv", ".spvasm": "spvasm"}
 
 
 def language_of(path: str) -> str | None:
-    return SUFFIXES.get(os.path.splitext(path)[1].lower())
+    return SUFFIXES.get(path[path.rfind(".") :].lower())
 
 
 def choose_language(language: str | None, path: str) -> str:

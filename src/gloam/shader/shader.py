@@ -61,12 +61,12 @@ class Shader:
             return self.program.lower(Request(None if entry is None else [entry], constants, freeze, debug))
 
     def _require_entry(self, entry: str | None) -> None:
-        from gloam.source.report import did_you_mean
-
         names = self.program.stages
         if not names:
             raise refusal(self.path, "entry-point", "this shader has no entry point")
         if entry is not None and entry not in names:
+            from gloam.source.report import did_you_mean
+
             advice = did_you_mean(entry, names) or f"there are {', '.join(names)}"
             raise refusal(self.path, "entry-point", f"there is no entry point `{entry}`", advice)
 

@@ -1,20 +1,13 @@
 """Numeric literals in full. The lexer reads the commonest forms by itself, and comes here for the rest."""
 
-import re
 from typing import Final
 
 from gloam.core.constants import Constant, integer, real, round_real
 from gloam.core.types import ABSTRACT_FLOAT, ABSTRACT_INT, F16, F32, I32, U32, Scalar
 
-SUFFIXES: Final = {"i": I32, "u": U32, "f": F32, "h": F16}
+SUFFIXES: Final = {ord("i"): I32, ord("u"): U32, ord("f"): F32, ord("h"): F16}
 MAX_DIGITS: Final = 400  # Of an integer or an exponent: with more, it is out of range whatever they are.
-_FORMS: Final = rb"""(?x)
-    (?P<hex>0[xX](?:[0-9a-fA-F]*\.[0-9a-fA-F]+|[0-9a-fA-F]+\.[0-9a-fA-F]*|[0-9a-fA-F]+(?=[pP][+-]?[0-9])))
-        (?:(?P<power>[pP][+-]?[0-9]+)(?P<hex_suffix>[fh]?))?
-  | (?P<decimal>(?:[0-9]*\.[0-9]+|[0-9]+\.[0-9]*)(?:[eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+|(?:0|[1-9][0-9]*)(?=[fh]))
-        (?P<decimal_suffix>[fh]?)
-  | (?P<whole>0[xX][0-9a-fA-F]+|0|[1-9][0-9]*)(?P<whole_suffix>[iu]?)
-"""
+DIGITS: Final = bytes([1 if 48 <= byte <= 57 else 2 if chr(byte) in "abcdefABCDEF" else 0 for byte in range(256)])
 
 
 class Number:
@@ -27,25 +20,44 @@ class Number:
 
 
 def read_number(data: bytes, start: int) -> Number:
-    match = re.compile(_FORMS).match(data, start)
-    assert match is not None
-    parts = {name: (text or b"").decode() for name, text in match.groupdict().items()}
-    suffix = parts["hex_suffix"] or parts["decimal_suffix"] or parts["whole_suffix"]
-    type = SUFFIXES.get(suffix, ABSTRACT_INT if parts["whole"] else ABSTRACT_FLOAT)
-    too_large = Number(match.end(), integer(type, 0), f"does not fit in {type.name}")
-    if parts["whole"]:
-        digits = parts["whole"]
-        whole = int(digits, 0) if len(digits) < MAX_DIGITS or digits[1] in "xX" else type.highest + 1
-        return Number(match.end(), integer(type, whole)) if whole <= type.highest else too_large
+    """`data` must end in two bytes that no literal has."""
+    is_hex = data[start] == 48 and data[start + 1] | 32 == 120 and DIGITS[data[start + 2 + (data[start + 2] == 46)]] > 0
+    first = start + 2 if is_hex else start
+    whole_end = _digits_end(data, first, is_hex)
+    fraction_end = end = _digits_end(data, whole_end + 1, is_hex) if data[whole_end] == 46 else whole_end
+    if data[end] | 32 == (112 if is_hex else 101):
+        power = end + 2 if data[end + 1] == 43 or data[end + 1] == 45 else end + 1
+        end = _digits_end(data, power, False) if DIGITS[data[power]] == 1 else end
+    if end == whole_end and not is_hex and data[start] == 48:
+        end = whole_end = start + 1  # Only a float may have leading zeros.
+    text = data[start:end].decode("ascii")
+    suffix = SUFFIXES.get(data[end])
+    if suffix is not None and not (end == whole_end if suffix.is_integer else not is_hex or end > fraction_end):
+        suffix = None
+    type = suffix or (ABSTRACT_INT if end == whole_end else ABSTRACT_FLOAT)
+    after = end if suffix is None else end + 1
+    if type.is_integer:
+        whole = int(text, 0) if is_hex or len(text) < MAX_DIGITS else type.highest + 1
+        return Number(after, integer(type, whole)) if whole <= type.highest else _too_large(after, type)
     try:
-        exact = float.fromhex(parts["hex"] + parts["power"]) if parts["hex"] else float(parts["decimal"])
+        exact = float.fromhex(text) if is_hex else float(text)
     except OverflowError:
-        return too_large
+        return _too_large(after, type)
     if exact > type.largest:
-        return too_large
+        return _too_large(after, type)
     value = round_real(type, exact)
-    inexact = parts["hex"] and not _is_exact(type, value, parts["hex"][2:], parts["power"][1:])
-    return Number(match.end(), real(type, value), f"is not exactly an {type.name}" if inexact else "")
+    inexact = is_hex and not _is_exact(type, value, text[2 : fraction_end - start], text[fraction_end - start + 1 :])
+    return Number(after, real(type, value), f"is not exactly an {type.name}" if inexact else "")
+
+
+def _digits_end(data: bytes, position: int, is_hex: bool) -> int:
+    while DIGITS[data[position]] == 1 or (is_hex and DIGITS[data[position]] == 2):
+        position += 1
+    return position
+
+
+def _too_large(end: int, type: Scalar) -> Number:
+    return Number(end, integer(type, 0), f"does not fit in {type.name}")
 
 
 def _is_exact(type: Scalar, value: float, significand: str, power: str) -> bool:

@@ -246,7 +246,8 @@ class Analysis:
         inside = self.condition(selector)
         after = Node(None, [])
         mark = len(self.trail)
-        meeting = Meeting(len(self.changes), statement.start)
+        logged = len(self.changes)
+        meeting = Meeting(logged, statement.start)
         if isinstance(statement, tree.Switch):
             self.breaks.append(meeting)
         for arm in arms:
@@ -258,6 +259,8 @@ class Analysis:
             self.undo(mark)
         if isinstance(statement, tree.Switch):
             self.breaks.pop()
+        if all(outer.seen <= logged for outer in [self.exit, *self.breaks[-1:], *self.continues[-1:]]):
+            del self.changes[logged:]  # They are undone, and would be read again at each level of nesting.
         self.settle(meeting)
         self.flow = before if statement.behavior == NEXT else after
 

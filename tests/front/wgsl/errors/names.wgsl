@@ -1,6 +1,7 @@
 struct Particle { position: vec3f, position: f32 }  // error[redeclared]: already has a member
 const gravity = 9.8;
-const gravity = 1.6;  // error[redeclared]: already declared
+const drag = 1;
+const drag = true;  // error[redeclared]: already declared
 const a = b;
 const b = a;  // error[cycle]: `a` -> `b` -> `a`
 struct Node { next: Node }  // error[cycle]: defined in terms of itself
@@ -10,6 +11,7 @@ fn odd(n: u32) -> bool { return even(n - 1); }  // error[cycle]: no recursion
 fn lookups(speed: f32) {
     let speed = 1;  // error[redeclared]: already declared
     let pull = gravty;  // error[unknown-name]: did you mean `gravity`?
+    let either: f32 = drag + f32(drag);
     let follows = pull * 2 + vec3f(pull).x;
     let unit = normalise(vec3f(1));  // error[unknown-name]: did you mean `normalize`?
     let blend = lerp(0.0, 1.0, 0.5);  // error[unknown-name]: WGSL calls it `mix`
