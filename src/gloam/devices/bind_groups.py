@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gloam.core import textures
 from gloam.core.textures import COMPARISON_SAMPLER, DEPTH, STORED, Texture
-from gloam.core.types import READ, READ_WRITE, UNIFORM, WRITE, Value
+from gloam.core.types import READ, READ_WRITE, UNIFORM, WRITE
 from gloam.ir import module as ir
-from gloam.ir.reach import instructions_in
+from gloam.ir.reach import texture_reads
 from gloam.source.report import Reporter
 
 Entry = dict[str, Any]
@@ -18,7 +17,7 @@ MAX_GROUPS = 256  # Far above any device's, and it keeps a stray number from mak
 
 def bind_group_layouts(module: ir.Module, entry_points: Sequence[ir.EntryPoint]) -> list[list[Entry]]:
     """The entries of each group up to the last, for what these entry points use."""
-    filtered = _filtered_textures(module)
+    reads = texture_reads(module)
     slots: dict[tuple[int, int], tuple[ir.Global, Entry]] = {}
     for entry_point in entry_points:
         for variable in entry_point.globals:
@@ -26,7 +25,7 @@ def bind_group_layouts(module: ir.Module, entry_points: Sequence[ir.EntryPoint])
                 continue
             if variable.group >= MAX_GROUPS:
                 Reporter(module.sources).stop(variable.span, "limit", f"a group must be below {MAX_GROUPS}")
-            resource = _resource(variable, variable in filtered)
+            resource = _resource(variable, any(reads.get(variable, ())))
             first, entry = slots.setdefault(
                 (variable.group, variable.binding),
                 (variable, {"binding": variable.binding, "visibility": 0, **resource}),
@@ -59,17 +58,3 @@ def _resource(variable: ir.Global, is_filtered: bool) -> Entry:
     else:
         sample_type = "sint" if type.element.is_signed else "uint"
     return {"texture": {"sample_type": sample_type, "view_dimension": dimension, "multisampled": type.is_multisampled}}
-
-
-def _filtered_textures(module: ir.Module) -> set[Value]:
-    """The textures, and the parameters that stand for them, that are read through a sampler."""
-    found: set[Value] = set()
-    for function in module.functions:
-        for instruction in instructions_in(function.body):
-            operands = instruction.operands
-            if isinstance(instruction, ir.Call):
-                parameters = instruction.callee.body.parameters
-                found.update(given for given, taken in zip(operands, parameters, strict=True) if taken in found)
-            elif operands and isinstance(operands[0].type, Texture) and instruction.immediate & textures.WITH_SAMPLER:
-                found.add(operands[0])
-    return found

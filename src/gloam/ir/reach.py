@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
-from gloam.ir.module import Block, Call, Construct, Function, Global, Instruction
+from gloam.core.textures import WITH_COORDS, WITH_SAMPLER, Texture
+from gloam.core.types import Value
+from gloam.ir.module import Block, Call, Construct, Function, Global, Instruction, Module
 
 
 def instructions_in(block: Block) -> list[Instruction]:
@@ -50,3 +52,24 @@ def globals_reached(root: Function) -> list[Global]:
                 if isinstance(operand, Global):
                     found[operand] = None
     return list(found)
+
+
+def texture_reads(module: Module) -> dict[Global, set[Global | None]]:
+    """The samplers that each texture's texels are reached through, with None if any are reached without one."""
+    pairs: dict[Function, set[tuple[Value, Value | None]]] = {}
+    reads: dict[Global, set[Global | None]] = {}
+    for function in module.functions:
+        found = pairs[function] = set()
+        for instruction in instructions_in(function.body):
+            operands = instruction.operands
+            if isinstance(instruction, Call):
+                given: dict[Value | None, Value] = dict(zip(instruction.callee.body.parameters, operands, strict=True))
+                for texture, sampler in pairs[instruction.callee]:
+                    if texture in given or sampler in given:
+                        found.add((given.get(texture, texture), given.get(sampler) or sampler))
+            elif operands and isinstance(operands[0].type, Texture) and instruction.immediate & WITH_COORDS:
+                found.add((operands[0], operands[1] if instruction.immediate & WITH_SAMPLER else None))
+        for texture, sampler in found:
+            if isinstance(texture, Global) and (sampler is None or isinstance(sampler, Global)):
+                reads.setdefault(texture, set()).add(sampler)
+    return reads

@@ -18,6 +18,8 @@ def shortcut(emitter: Emitter, op: Op, type: Type, operands: list[Value], immedi
         return _other_than(1, type, first, operands[1])
     if op is ops.ADD and type.is_integer:
         return _other_than(0, type, first, operands[1]) or _other_than(0, type, operands[1], first)
+    if op is ops.SUBTRACT and type.is_integer:
+        return _other_than(0, type, first, operands[1])
     if op is ops.SWIZZLE:
         return _swizzled(emitter, first, type, immediate) if len(operands) == 1 else None
     if op is ops.CONVERT or op is ops.BITCAST or op is ops.ALL_OF or op is ops.ANY_OF:

@@ -152,6 +152,8 @@ class Lowering(Emitter):
         if GUARDED[op.index] and not self.target.is_wgsl:
             result: Term = GUARDS[op](type, *[Term(Unguarded(self), operand) for operand in operands])
             return result.value
+        if op is ops.EXTRACT and first.name and first.id >= 0 and self.target.has_aggregates:
+            return builder.append(op, type, operands, immediate)  # Looking through it would lose its name.
         if op is ops.VARIABLE:
             return address_of(builder.append(op, type, operands))
         if op is ops.INDEX:
@@ -325,7 +327,7 @@ class Lowering(Emitter):
         else:
             self.check_size()
             for index in range(type.count):
-                self.write(step(builder, address, u32(index)), builder.extract(value, index))
+                self.write(step(builder, address, u32(index)), self.emit(ops.EXTRACT, type.part(index), [value], index))
 
     def _copy_elements(self, source: Address, destination: Address) -> None:
         def copy(index: Value) -> None:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from gloam.shader.languages import READERS, VALIDATORS, Options, choose_language, refusal
@@ -12,12 +12,14 @@ from gloam.source.diagnostic import Diagnostic, ShaderError
 from gloam.source.pause import compiling
 
 if TYPE_CHECKING:
+    from gloam.back.text.printer import Written
     from gloam.devices.cpu.settings import Debug
     from gloam.front.fx.effect import Effect, Sampler, Technique, Texture, Uniform
     from gloam.front.program import Program
     from gloam.ir.module import Module
     from gloam.shader.reflection.interface import Bindings, Reflection
     from gloam.shader.running import Kernel
+    from gloam.shader.translation import BindingMap, Translation
 
 Bounds = Literal["checked", "unchecked"]
 
@@ -135,6 +137,108 @@ class Shader:
         require_choice("bounds", bounds, ("checked", "unchecked"))
         with compiling:
             return write_spirv(self.lower(entry, constants, freeze, debug), target_env, bounds == "checked", debug)
+
+    def to_wgsl(
+        self,
+        entry: str | None = None,
+        constants: Mapping[str, float] | None = None,
+        *,
+        freeze: bool = False,
+        bounds: Bounds = "checked",
+        binding_map: BindingMap | None = None,
+    ) -> Translation:
+        """As `to_spirv`. `binding_map` moves resources from their default slots. WGSL always checks its bounds."""
+        from gloam.back.text.wgsl import write_wgsl
+
+        return self._translate(
+            entry, constants, freeze, bounds, binding_map, lambda module, _, places: write_wgsl(module, places)
+        )
+
+    def to_glsl(
+        self,
+        entry: str | None = None,
+        constants: Mapping[str, float] | None = None,
+        *,
+        freeze: bool = False,
+        bounds: Bounds = "checked",
+        binding_map: BindingMap | None = None,
+        profile: str = "vulkan",
+    ) -> Translation:
+        """As `to_wgsl`, for one entry point. `profile` is vulkan (4.60), opengl (4.30) or es (3.10)."""
+        from gloam.back.text.glsl.printer import write_glsl
+        from gloam.back.text.glsl.tables import VERSIONS, VULKAN
+
+        require_choice("profile", profile, VERSIONS)
+        if entry is None and len(self.entry_points) > 1:
+            raise refusal(
+                self.path, "entry-point", "GLSL holds one entry point", f"name one of {', '.join(self.program.stages)}"
+            )
+        declared = self.reflection.module if profile != VULKAN and self.effect is None else None
+        return self._translate(
+            entry, constants, freeze, bounds, binding_map, partial(write_glsl, profile=profile, declared=declared)
+        )
+
+    def to_hlsl(
+        self,
+        entry: str | None = None,
+        constants: Mapping[str, float] | None = None,
+        *,
+        freeze: bool = False,
+        bounds: Bounds = "checked",
+        binding_map: BindingMap | None = None,
+        shader_model: str | None = None,
+    ) -> Translation:
+        """As `to_wgsl`. `shader_model` is from "5.1" to "6.8", and by default the oldest that will do."""
+        from gloam.back.text.hlsl.printer import write_hlsl
+        from gloam.back.text.hlsl.tables import SHADER_MODELS
+
+        require_choice("shader_model", shader_model or SHADER_MODELS[0], SHADER_MODELS)
+        return self._translate(
+            entry, constants, freeze, bounds, binding_map, partial(write_hlsl, shader_model=shader_model)
+        )
+
+    def to_msl(
+        self,
+        entry: str | None = None,
+        constants: Mapping[str, float] | None = None,
+        *,
+        freeze: bool = False,
+        bounds: Bounds = "checked",
+        binding_map: BindingMap | None = None,
+        version: str | None = None,
+        argument_buffers: bool = False,
+    ) -> Translation:
+        """As `to_wgsl`. `version` is from "2.3" to "4.0", and by default the oldest that will do.
+
+        With `argument_buffers`, each group is one of those, and otherwise each resource has a slot of its own.
+        """
+        from gloam.back.text.msl.printer import write_msl
+        from gloam.back.text.msl.tables import VERSIONS
+
+        require_choice("version", version or VERSIONS[0], VERSIONS)
+        write = partial(write_msl, version=version, argument_buffers=argument_buffers)
+        return self._translate(entry, constants, freeze, bounds, binding_map, write)
+
+    def _translate(
+        self,
+        entry: str | None,
+        constants: Mapping[str, float] | None,
+        freeze: bool,
+        bounds: Bounds,
+        binding_map: BindingMap | None,
+        write: Callable[[Module, bool, Any], Written],
+    ) -> Translation:
+        """A shader with no entry point is translated as a library of functions."""
+        from gloam.front.program import Request
+        from gloam.shader.translation import places_by_name, translation_of
+
+        require_choice("bounds", bounds, ("checked", "unchecked"))
+        with compiling:
+            if entry is None and not self.entry_points:
+                module = self.program.lower(Request(self.program.function_names, constants, freeze))
+            else:
+                module = self.lower(entry, constants, freeze)
+            return translation_of(write(module, bounds == "checked", places_by_name(self, module, binding_map)))
 
     def run(
         self,

@@ -1,0 +1,89 @@
+"""What tables can say of a target: its words, its scalar types, and how it spells each operation."""
+
+from typing import Final
+
+from gloam.core import ops
+from gloam.core.expansions import EXPANSIONS
+from gloam.core.ops import Op
+from gloam.core.types import Matrix, Scalar, Type, Value, Vector
+
+# No target but WGSL takes scalars for these.
+_OF_VECTORS: Final = (ops.DOT, ops.LENGTH, ops.DISTANCE, ops.NORMALIZE, ops.FACE_FORWARD, ops.REFLECT, ops.REFRACT)
+
+
+class Spelling:
+    """The forms of one operation: by its immediate, unless there is a form for its first operand's kind of type.
+
+    A form is a function's name; or a call with `$0` to `$3` for the operands; or, if it ends in `;`, the body of a
+    helper function whose parameters are `a` to `d`. In the last two, `$T` is the type of the result and `$N` is that
+    without a sign; `$A` is the type of the first operand, and `$U`, `$I` and `$F` have its shape in u32, i32 and f32.
+    With no form, an operator is used.
+    """
+
+    def __init__(self, *forms: str, real: str = "", signed: str = "", vector: str = "", truths: str = "") -> None:
+        self.forms = forms
+        self.real = real
+        self.signed = signed
+        self.vector = vector
+        self.truths = truths  # For a vector of bools.
+
+    def form(self, type: Type, immediate: int) -> str:
+        if isinstance(type, Vector):
+            special = self.truths if type.is_bool and self.truths else self.vector
+            if special:
+                return special
+        if type.is_float and self.real:
+            return self.real
+        if type.is_signed and self.signed:
+            return self.signed
+        return self.forms[immediate] if self.forms else ""
+
+
+def same_names(names: str) -> dict[Op, str | Spelling]:
+    """Rows for the operations that a target calls what the IR does."""
+    wanted = names.split()
+    return {op: op.name for op in ops.ALL if op.name in wanted}
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def shaped_words(scalars: str, shapes: str = " 1 2 3 4") -> frozenset[str]:
+    """`float`, `float2`, `float2x3` and so on."""
+    suffixes = shapes.split(" ") + [f"{columns}x{rows}" for columns in "1234" for rows in "1234"]
+    return frozenset([scalar + suffix for scalar in scalars.split() for suffix in suffixes])
+
+
+class Dialect:
+    """`scalars` has the name of each type and the suffix of its literals, or None if they are written as conversions.
+
+    No name may be one of `keywords`, and only a member may be one of `builtins`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        scalars: dict[Type, tuple[str, str | None]],
+        rows: dict[Op, str | Spelling],
+        keywords: frozenset[str],
+        builtins: frozenset[str],
+    ) -> None:
+        self.name = name
+        self.scalars = scalars
+        self.keywords = keywords
+        self.spellings: list[Spelling | None] = [None] * len(ops.ALL)
+        for op, row in rows.items():
+            self.spellings[op.index] = Spelling(row) if isinstance(row, str) else row
+        called = [form.partition("(")[0] for spelling in self.spellings if spelling for form in spelling.forms]
+        self.reserved = keywords | builtins | frozenset(called)
+
+    def lacks(self, op: Op, operands: list[Value]) -> bool:
+        """Asked of the operations that have an expansion, and of those that work on each component of a matrix."""
+        first = operands[0].type
+        if op not in EXPANSIONS:
+            matrices = isinstance(first, Matrix) + (len(operands) == 2 and isinstance(operands[1].type, Matrix))
+            return not (matrices == 2 if op is ops.ADD or op is ops.SUBTRACT else op is ops.MULTIPLY and matrices == 1)
+        if op in _OF_VECTORS and (isinstance(first, Scalar) or first.is_integer):
+            return True
+        return op is not ops.PRODUCT and self.spellings[op.index] is None

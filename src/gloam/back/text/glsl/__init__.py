@@ -1,0 +1,1 @@
+"""GLSL for Vulkan, OpenGL and OpenGL ES."""

@@ -1,0 +1,1 @@
+"""HLSL for Direct3D 12."""

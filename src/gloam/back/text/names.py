@@ -1,0 +1,69 @@
+"""The source's names, made safe for a target. No name ever hides another."""
+
+import re
+import unicodedata
+from typing import Final
+
+_UNSAFE: Final = re.compile(r"[^A-Za-z0-9]+")
+_RESERVED_PREFIXES: Final = ("_", "gl_", "GL_", "METAL_")
+
+
+def safe_name(name: str, allows_unicode: bool) -> str:
+    """An identifier with no two underscores in a row, and no prefix that a target keeps for itself."""
+    is_spellable = name.isidentifier() and (allows_unicode or name.isascii())
+    if is_spellable and "__" not in name and not name.startswith(_RESERVED_PREFIXES):
+        return name
+    letters = [_in_ascii(each) for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each)]
+    name = _UNSAFE.sub("_", "".join(letters)).strip("_")
+    return name if name[:1].isalpha() and not name.startswith(_RESERVED_PREFIXES) else f"v{name}"
+
+
+def _in_ascii(character: str) -> str:
+    if character.isascii():
+        return character
+    return f"_{unicodedata.name(character, 'x').split()[-1].lower()}_"  # So that a Greek delta becomes `delta`.
+
+
+class Names:
+    """The names that are in use in a module or a struct, with those of the blocks that are open."""
+
+    def __init__(self, reserved: frozenset[str], allows_unicode: bool) -> None:
+        self.reserved = reserved
+        self.allows_unicode = allows_unicode
+        self.taken: set[str] = set()
+        self.locals: list[str] = []
+        self.suffixes: dict[str, int] = {}  # The last that each name was given.
+
+    def claim(self, hint: str) -> str:
+        """A name for as long as the module lasts."""
+        name = safe_name(hint, self.allows_unicode)
+        if name in self.reserved and name[-1] != "_":
+            name += "_"
+        if name in self.taken or name in self.reserved:
+            return self._numbered(name.rstrip("_") + "_")
+        self.taken.add(name)
+        return name
+
+    def _numbered(self, stem: str) -> str:
+        number = self.suffixes.get(stem, 0) + 1
+        while f"{stem}{number}" in self.taken:
+            number += 1
+        self.suffixes[stem] = number
+        name = f"{stem}{number}"
+        self.taken.add(name)
+        return name
+
+    def local(self, hint: str) -> str:
+        """A name until `release`. With no hint, it is one that this function has not had before."""
+        name = self.claim(hint) if hint else self._numbered("t")
+        self.locals.append(name)
+        return name
+
+    def release(self, kept: int) -> None:
+        """Frees all the local names but the first `kept`."""
+        while len(self.locals) > kept:
+            self.taken.remove(self.locals.pop())
+
+    def end_function(self) -> None:
+        self.release(0)
+        self.suffixes = {}

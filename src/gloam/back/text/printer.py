@@ -1,0 +1,325 @@
+"""The printer's last layer: functions, the variables of the module, and the text as a whole."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gloam.back.text.code import Code
+from gloam.back.text.dialect import Dialect
+from gloam.back.text.expressions import INDENT, UNSET
+from gloam.back.text.plan import Plan
+from gloam.back.text.slots import EVERY_ENTRY, BindingMap, Resource, Slot, assign_slots
+from gloam.back.text.statements import Statements
+from gloam.back.text.structs import Packing
+from gloam.core import ops
+from gloam.core.constants import Constant, Override, zero
+from gloam.core.types import HANDLE, INPUT, OUTPUT, PRIVATE, WORKGROUP, Array, Pointer, Type, Value
+from gloam.ir.module import Call, EntryPoint, Function, Global, Instruction, Module, Varying
+
+# What every target can compute while it compiles, of integers.
+CONSTANT_OPS: Final = (
+    ops.ADD, ops.SUBTRACT, ops.MULTIPLY, ops.DIVIDE, ops.REMAINDER, ops.NEGATE, ops.NOT,
+    ops.AND, ops.OR, ops.XOR, ops.SHIFT_LEFT, ops.SHIFT_RIGHT, ops.CONVERT,
+)  # fmt: skip
+
+
+class Written:
+    """The text, and what a host needs in order to use it. `shader.translation` describes the attributes."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.version = ""
+        self.entry_names: dict[str, str] = {}
+        self.workgroup_sizes: dict[str, tuple[int | str, ...]] = {}
+        self.slots: dict[str, Slot] = {}
+        self.overrides: dict[str, int | str] = {}
+        self.sized_buffers: list[str] = []
+
+
+class Printer(Statements):
+    """`module` must have been legalised for this target."""
+
+    def __init__(
+        self,
+        module: Module,
+        dialect: Dialect,
+        packing: Packing | None,
+        binding_map: BindingMap,
+        allows_unicode: bool = False,
+    ) -> None:
+        super().__init__(module, dialect, packing, allows_unicode)
+        self.binding_map = binding_map
+        self.written = Written()
+        self.version_noun = ""  # What the target calls a version, if one was chosen.
+        self.plans: dict[Function, Plan] = {}
+        self.function_names: dict[Function, str] = {}
+        self.constants: list[str] = []  # The sections for overrides, and for variables.
+        self.globals: list[str] = []
+        self.returned = ""  # In an entry point, the variable that holds its outputs.
+        self.only_output: Global | None = None  # An output that is returned by itself.
+
+    def write(self) -> Written:
+        module, written = self.module, self.written
+        for function in module.functions:
+            self.plans[function] = Plan(function, self.plans, self.has_struct_literals())
+        entries = {entry.function: entry for entry in module.entry_points}
+        for entry in module.entry_points:
+            written.entry_names[entry.name] = self.function_names[entry.function] = self.entry_name(entry)
+        self._declare_globals()
+        functions: list[str] = []
+        for function in module.functions:
+            if function not in entries:
+                self.function_names[function] = self.names.claim(function.name)
+        for function in module.functions:
+            self.begin_function(function, self.plans[function])
+            heading = self._entry_heading(entries[function]) if function in entries else self._heading(function)
+            self.statements(self.plan.statements[function.body])
+            functions.append("\n".join([heading + " {", *self.finished_body(), "}"]))
+            self.names.end_function()
+        paragraphs = ["\n".join(self.preamble()), "\n".join(self.constants), *self.structs, *_grouped(self.tables)]
+        paragraphs += _grouped(self.globals) + self.helpers + functions
+        written.text = "\n\n".join([paragraph for paragraph in paragraphs if paragraph]) + "\n"
+        return written
+
+    def choose_version(self, chosen: str | None, oldest: str, noun: str) -> None:
+        self.written.version = chosen or oldest
+        self.version_noun = noun if chosen else ""
+
+    def require_version(self, version: str, what: str) -> None:
+        """Raises the version, unless the caller chose it."""
+        if version > self.written.version:
+            if self.version_noun:
+                self.refuse(f"{what} before {self.version_noun} {version}")
+            self.written.version = version
+
+    def entry_name(self, entry: EntryPoint) -> str:
+        return self.names.claim(entry.name)
+
+    def preamble(self) -> list[str]:
+        raise NotImplementedError
+
+    def finished_body(self) -> list[str]:
+        return self.lines
+
+    # The variables of the module
+
+    def _declare_globals(self) -> None:
+        used = {variable for plan in self.plans.values() for variable in plan.globals}
+        used.update([variable for entry in self.module.entry_points for variable in entry.globals])
+        resources = [
+            each for each in self.module.globals if each in used and (each.space.is_buffer or each.space is HANDLE)
+        ]
+        resources.sort(key=lambda each: (each.group, each.binding))
+        others = [each for each in self.module.globals if each in used and each.space in (PRIVATE, WORKGROUP)]
+        for variable in resources + others:
+            self.outer[variable] = Code(self.names.claim(variable.name or "derived"))
+        for override in self.module.overrides:
+            if override not in self.module.derived:
+                self.outer_value(override)
+        self.declare_resources(resources)
+        for variable in others:
+            self.span = variable.span
+            self.declare_variable(variable)
+
+    def declare_resources(self, resources: list[Global]) -> None:
+        raise NotImplementedError
+
+    def declare_variable(self, variable: Global) -> None:
+        """One that is private or in workgroup memory."""
+        raise NotImplementedError
+
+    def initial_value(self, variable: Global) -> str:
+        initializer = variable.initializer or zero(variable.store_type)
+        assert isinstance(initializer, Constant)
+        is_written_out = initializer.parts and initializer not in self.outer
+        return (self.composite(initializer) if is_written_out else self.constant(initializer)).text
+
+    def wish(self, variable: Global, kind: str, group: int, index: int) -> Resource:
+        users = 0
+        for position, entry in enumerate(self.module.entry_points):
+            users |= (variable in self.plans[entry.function].globals) << position
+        return Resource(variable.name, self.text(variable), kind, group, index, users, variable.span)
+
+    def extra_wish(self, name: str, kind: str, index: int) -> Resource:
+        """For what the host must bind although the source does not declare it."""
+        return Resource(f"@{name}", self.names.claim(name), kind, 0, index, EVERY_ENTRY, self.span)
+
+    def assign_slots(self, wishes: list[Resource], limits: dict[str, int] | None = None) -> None:
+        self.written.slots = assign_slots(wishes, self.binding_map, limits or {}, self.reporter)
+
+    # Overrides
+
+    def outer_value(self, value: Value) -> Code:
+        known = self.outer.get(value)
+        if known is None:
+            assert isinstance(value, Override)
+            for override in self._needed_by(value):
+                self._declare_override(override)
+            known = self.outer[value]
+        return known
+
+    def _needed_by(self, override: Override) -> list[Override]:
+        """The overrides that it is computed from and that are yet to be declared, in order, and itself."""
+        if override not in self.module.derived:
+            return [override]
+        found: set[Value] = set()
+        pending: list[Value] = [override]
+        while pending:
+            value = pending.pop()
+            if value not in found and value not in self.outer:
+                found.add(value)
+                if isinstance(value, Instruction):
+                    self.check_derivable(override, value)
+                    pending += value.operands
+                elif isinstance(value, Override) and value in self.module.derived:
+                    pending.append(self.module.derived[value])
+        return [each for each in self.module.overrides if each in found]
+
+    def check_derivable(self, override: Override, step: Instruction) -> None:
+        if step.op not in CONSTANT_OPS or not all(each.type.is_integer for each in step.operands):
+            self.refuse_open_size(override.span)
+
+    def refuse_open_size(self, span: int) -> None:
+        message = f"{self.dialect.name} cannot leave this size open; give values to its overrides"
+        self.reporter.stop(span, "override", message)
+
+    def _declare_override(self, override: Override) -> None:
+        source = self.module.derived.get(override)
+        name = self.names.claim(override.name or "size")
+        if source is None:
+            self.constants += self.open_override(
+                override, name, "" if override.default is None else self.text(override.default)
+            )
+        else:
+            in_function, prelude = self.nested, self.module.prelude
+            self.nested = [None] * prelude.value_count
+            for instruction in prelude.body.instructions:
+                self.nested[instruction.id] = instruction
+            self.constants += self.derived_override(override, name, self.text(source))
+            self.nested = in_function
+        self.outer[override] = Code(name)
+
+    def open_override(self, override: Override, name: str, default: str) -> list[str]:
+        """As a macro that the host may define. With no default, it must."""
+        macro = self.written.overrides[override.name] = self.names.claim(f"GLOAM_{name}")
+        fallback = f"#define {macro} {default}" if default else f"#error {macro} needs a value"
+        value = f"{self.type_name(override.type)}({macro})"
+        return [f"#ifndef {macro}", fallback, "#endif", self.constant_declaration(override.type, name, value)]
+
+    def derived_override(self, override: Override, name: str, value: str) -> list[str]:
+        return [self.constant_declaration(override.type, name, value)]
+
+    # Functions
+
+    def _heading(self, function: Function) -> str:
+        parameters: list[str] = []
+        for parameter in function.body.parameters:
+            name, type = self.names.local(parameter.name), parameter.type
+            is_pointer = isinstance(type, Pointer)
+            parameters.append(
+                self.reference_parameter(type.element, name) if is_pointer else self.parameter(type, name)
+            )
+            self.codes[parameter.id] = self.referenced(name) if is_pointer else Code(name)
+        self.returned, self.only_output = "", None
+        return self.signature(
+            self.function_names[function], parameters + self.passed_parameters(function), function.result
+        )
+
+    def reference_parameter(self, type: Type, name: str) -> str:
+        return f"inout {self.declarator(type, name)}"
+
+    def referenced(self, name: str) -> Code:
+        return Code(name)
+
+    def passed_parameters(self, function: Function) -> list[str]:
+        """For the variables of the module, where a function cannot see them."""
+        return []
+
+    def call_function(self, call: Call) -> Code:
+        return self.call(self.function_names[call.callee], self.texts(call.operands))
+
+    # Entry points
+
+    def _entry_heading(self, entry: EntryPoint) -> str:
+        self.returned, self.only_output = "", None
+        if entry.workgroup_size:
+            sizes = [size.integer if isinstance(size, Constant) else self.text(size) for size in entry.workgroup_size]
+            self.written.workgroup_sizes[entry.name] = tuple(sizes)
+        inputs = [each for each in entry.globals if each.space is INPUT]
+        outputs = [each for each in entry.globals if each.space is OUTPUT]
+        return self.entry_heading(entry, inputs, outputs)
+
+    def entry_heading(self, entry: EntryPoint, inputs: list[Global], outputs: list[Global]) -> str:
+        """It must put in `outer` how each input and output is reached, or UNSET for an output that has no effect."""
+        raise NotImplementedError
+
+    def interface_struct(self, entry: EntryPoint, role: str, variables: list[Global], holder: str) -> str:
+        """Declares a struct of inputs or outputs, which a variable called `holder` has, and gives its name."""
+        names, members = self.member_names(), []
+        for variable in variables:
+            name = names.claim(variable.name)
+            self.outer[variable] = Code(f"{holder}.{name}")
+            members.append(self.varying_declarator(entry, variable, name))
+        name = self.names.claim(f"{entry.name}_{role}")
+        self.add_struct(name, members)
+        return name
+
+    def varying_declarator(self, entry: EntryPoint, variable: Global, name: str) -> str:
+        raise NotImplementedError
+
+    def returned_struct(self, entry: EntryPoint, outputs: list[Global]) -> str:
+        self.returned = self.names.local("output")
+        return self.interface_struct(entry, "output", outputs, self.returned)
+
+    def without_point_size(self, outputs: list[Global]) -> list[Global]:
+        """For a target whose points are always one pixel."""
+        for variable in outputs:
+            self.outer[variable] = UNSET
+        return [variable for variable in outputs if varying_of(variable).builtin != "point_size"]
+
+    def store(self, pointer: Value, value: Value) -> None:
+        if pointer is self.only_output:
+            self.line(f"return {self.text(value)};")
+        elif not isinstance(pointer, Global) or pointer.space is not OUTPUT:
+            super().store(pointer, value)
+        elif self.outer[pointer] is not UNSET:
+            self.store_output(pointer, value)
+
+    def store_output(self, variable: Global, value: Value) -> None:
+        """The clip distances are an array, which is set an element at a time."""
+        place = self.outer[variable].text
+        if isinstance(value.type, Array):
+            source = self.named(value)
+            for index in range(value.type.count):
+                self.line(f"{self.clip_distance(place, index)} = {source}[{index}];")
+        else:
+            self.line(f"{place} = {self.text(value)};")
+
+    def clip_distance(self, place: str, index: int) -> str:
+        return f"{place}[{index}]"
+
+    def return_(self, value: str) -> None:
+        if self.only_output is None:
+            super().return_(value or self.returned)
+
+    def return_unreachably(self) -> None:
+        if self.only_output is None:
+            super().return_unreachably()
+        else:
+            self.store(self.only_output, zero(self.only_output.store_type))
+
+
+def varying_of(variable: Global) -> Varying:
+    assert variable.varying is not None
+    return variable.varying
+
+
+def _grouped(declarations: list[str]) -> list[str]:
+    """As paragraphs: one for each declaration of several lines, and one for each run of the others."""
+    paragraphs: list[list[str]] = [[]]
+    for declaration in declarations:
+        if "\n" + INDENT in declaration:
+            paragraphs += [[declaration], []]
+        else:
+            paragraphs[-1].append(declaration)
+    return ["\n".join(paragraph) for paragraph in paragraphs]

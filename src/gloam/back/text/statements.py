@@ -1,0 +1,416 @@
+"""The printer's second layer: the body of a function. The defaults are those of the C-like targets."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from gloam.back.text import code
+from gloam.back.text.code import BRACES, Binary, Code
+from gloam.back.text.dialect import Dialect
+from gloam.back.text.expressions import INDENT, UNSET, Expressions
+from gloam.back.text.plan import Plan
+from gloam.back.text.structs import Packing
+from gloam.back.text.variables import Variable, Variables
+from gloam.core import ops
+from gloam.core.constants import Constant, filled, is_filled_with, zero
+from gloam.core.types import BOOL, VOID, Scalar, Type, Value
+from gloam.ir.module import WRITTEN_AS_FOR, Construct, Function, Instruction, Module, Parameter
+
+ONES: Final = ("1", "1u")
+
+
+class Loop:
+    """The parts of a loop, written but not yet put together. `exit` is the condition that ends its continuing block."""
+
+    def __init__(self, construct: Construct, is_endless: bool) -> None:
+        self.construct = construct
+        self.start = ""
+        self.condition = ""
+        self.body: list[str] = []
+        self.continuing: list[str] = []
+        self.exit: Value | None = None
+        self.is_continued = False  # By a `continue` that is written out.
+        self.is_endless = is_endless  # Only a return leaves it.
+        self.breaks_with_values = False  # In its continuing block, which then has no `exit`.
+        self.declares = False  # In its continuing block.
+
+
+class Statements(Expressions):
+    plan: Plan
+    variables: Variables
+    function: Function
+
+    def __init__(self, module: Module, dialect: Dialect, packing: Packing | None, allows_unicode: bool = False) -> None:
+        super().__init__(module, dialect, packing, allows_unicode)
+        self.lines: list[str] = []
+        self.indent = INDENT
+        self.loops: list[Loop] = []
+        self.newest: Variable | None = None  # That was declared by the last line.
+        self.counter: Value | None = None  # Of a loop: one more than it cannot overflow.
+
+    def begin_function(self, function: Function, plan: Plan) -> None:
+        self.function, self.plan, self.variables = function, plan, Variables(function, plan)
+        self.nested, self.codes = plan.nested, [UNSET] * function.value_count
+        self.lines, self.span = [], function.span
+
+    def line(self, text: str) -> None:
+        self.lines.append(self.indent + (text.replace("\n", "\n" + self.indent) if "\n" in text else text))
+        self.newest = None
+
+    # Variables
+
+    def declaration(self, type: Type, name: str, initial: Code | None, is_mutable: bool) -> str:
+        declarator = self.declarator(type, name)
+        return declarator if initial is None else f"{declarator} = {initial.text}"
+
+    def temporary(self, type: Type, initial: Code | None, hint: str = "") -> Code:
+        name = self.names.local(hint)
+        self.line(self.declaration(type, name, initial, initial is None) + ";")
+        return Code(name)
+
+    def named(self, value: Value) -> str:
+        """The value in a form that can be written more than once."""
+        is_nested = value.id >= 0 and self.nested[value.id] is not None
+        return self.temporary(value.type, self.value(value)).text if is_nested else self.text(value)
+
+    def _set(self, value: Value, given: Code | None) -> None:
+        """With nothing given, it only makes sure that the value has a place."""
+        variable = self.variables.of(value)
+        if variable is None:
+            self.codes[value.id] = self.temporary(value.type, given, value.name)
+            return
+        if not variable.name:
+            variable.name = self.names.local(variable.hint)
+            self.line(self.declaration(value.type, variable.name, given, True) + ";")
+            self.newest = variable
+        elif given is not None and given.text != variable.name:
+            self.assign(variable.name, value.type, given)
+        self.codes[value.id] = Code(variable.name)
+
+    def assign(self, place: str, type: Type, given: Code) -> None:
+        if given.level == BRACES:
+            given = self.temporary(type, given)
+        if not isinstance(given, Binary) or not given.operator.can_assign or given.left.text != place:
+            self.line(f"{place} = {given.text};")
+        elif given.operator.level == code.SUM and given.right.text in ONES and isinstance(type, Scalar):
+            self.line(f"{place}{given.operator.symbol * 2};")
+        else:
+            self.line(f"{place} {given.operator.symbol}= {given.right.text};")
+
+    def store(self, pointer: Value, value: Value) -> None:
+        self.assign(self.text(pointer), value.type, self.value(value))
+
+    def _initial(self, value: Value) -> Code:
+        """A constant that starts a variable is written there, and not as a table."""
+        is_written_out = isinstance(value, Constant) and value.parts and value not in self.outer
+        return self.composite(value) if is_written_out and isinstance(value, Constant) else self.value(value)
+
+    def _insert(self, insert: Instruction) -> None:
+        self._set(insert, self.value(insert.operands[0]))
+        place = self.codes[insert.id].text
+        step: Instruction | None = insert
+        part: Value = insert
+        while step is not None and step.op is ops.INSERT:
+            place, part = self.part(place, step.type, step.immediate), step.operands[1]
+            step = self.nested[part.id] if part.id >= 0 else None
+        self.assign(place, part.type, self.value(part))
+
+    def _moves(self, jump: Instruction) -> list[tuple[Parameter, Value]]:
+        """What a jump must copy."""
+        variables = self.variables
+        pairs = zip(variables.targets[jump], jump.operands, strict=False)
+        return [(target, value) for target, value in pairs if variables.of(target) is not variables.of(value)]
+
+    def _pass_values(self, moves: list[tuple[Parameter, Value]]) -> None:
+        """All are read before any is set."""
+        overwritten: set[Variable | None] = set()
+        given: list[Code] = []
+        for target, value in moves:
+            is_lost = self.variables.of(value) in overwritten
+            given.append(self.temporary(value.type, self.value(value)) if is_lost else self.value(value))
+            overwritten.add(self.variables.of(target))
+        for position, (target, _) in enumerate(moves):
+            self._set(target, given[position])
+
+    # Blocks
+
+    def statements(self, statements: list[Instruction]) -> None:
+        for position, statement in enumerate(statements):
+            op = statement.op
+            self.span = statement.span
+            if isinstance(statement, Construct):
+                self._construct(statement, statements[-1].op is ops.UNREACHABLE and position + 2 == len(statements))
+            elif op is ops.STORE:
+                self.store(statement.operands[0], statement.operands[1])
+            elif op is ops.INSERT:
+                self._insert(statement)
+            elif op is ops.VARIABLE:
+                initial, name = self._initial(statement.operands[0]), self.names.local(statement.name)
+                self.line(self.declaration(statement.type.element, name, initial, True) + ";")
+                self.codes[statement.id] = Code(name)
+            elif op is ops.BREAK_IF:
+                self._break_if(statement)
+            elif op.effect == ops.JUMPS:
+                self._jump(statement, statements[position - 1])
+            elif statement.type is not VOID and self.plan.is_used(statement):
+                self._set(statement, self.operation(statement))
+            else:
+                self.evaluate(statement, self.operation(statement))
+
+    def evaluate(self, instruction: Instruction, effect: Code) -> None:
+        if effect is not UNSET:
+            self.line(effect.text + ";")
+
+    def _indented(self, statements: list[Instruction]) -> None:
+        outer, kept = self.indent, len(self.names.locals)
+        self.indent += INDENT
+        self.statements(statements)
+        self.indent = outer
+        self.names.release(kept)
+
+    def _jump(self, jump: Instruction, previous: Instruction) -> None:
+        op = jump.op
+        if op is ops.RETURN:
+            self.return_(self.text(jump.operands[0]) if jump.operands else "")
+        elif op is ops.KILL:
+            self.line("discard;")
+        elif op is ops.UNREACHABLE:
+            if previous.op is not ops.IF:  # Compilers see for themselves that both arms have left.
+                self.return_unreachably()
+        else:
+            self._pass_values(self._moves(jump))
+            if op is ops.BREAK:
+                self.line("break;")
+            elif op is ops.CONTINUE and jump is not self.loops[-1].construct.blocks[0].instructions[-1]:
+                self.loops[-1].is_continued = True
+                self.line("continue;")
+
+    def return_(self, value: str) -> None:
+        if value or self.indent != INDENT:
+            self.line(f"return {value};" if value else "return;")
+
+    def return_unreachably(self) -> None:
+        result = self.function.result
+        self.return_("" if result is VOID else self.text(zero(result)))
+
+    def heading(self, keyword: str, condition: str) -> str:
+        return f"{keyword} ({condition}) {{"
+
+    def hint(self, construct: Construct) -> str:
+        """What asks for a loop to be unrolled or a branch flattened."""
+        return ""
+
+    def _construct(self, construct: Construct, is_endless: bool) -> None:
+        if construct.op is ops.LOOP:
+            self._loop(Loop(construct, is_endless))
+        elif construct.op is ops.IF:
+            self._if(construct)
+        else:
+            self._switch(construct)
+
+    def _place_all(self, parameters: list[Parameter]) -> None:
+        for parameter in parameters:
+            self._set(parameter, None)
+
+    # Branches
+
+    def _if(self, construct: Construct) -> None:
+        arms = [self.plan.statements[block] for block in construct.blocks]
+        for side in (1, 0):
+            if self._sets_defaults(arms[side]):
+                self._pass_values(self._moves(arms[side][0]))
+                arms[side] = []
+                break
+        self._place_all(construct.results)
+        opening = ""
+        while True:
+            condition = construct.operands[0]
+            if self._is_empty(arms[0]):
+                test, arms = self.negated(condition), arms[::-1]
+            else:
+                test = self.value(condition)
+            self.line(opening + self.heading(self.hint(construct) + "if", test.text))
+            self._indented(arms[0])
+            chained = self._only_if(arms[1])
+            if chained is None:
+                break
+            construct, opening = chained, "} else "
+            arms = [self.plan.statements[block] for block in construct.blocks]
+            self._place_all(construct.results)
+        if not self._is_empty(arms[1]):
+            self.line("} else {")
+            self._indented(arms[1])
+        self.line("}")
+
+    def _is_declared(self, value: Value) -> bool:
+        variable = self.variables.of(value)
+        return variable is not None and variable.name != ""
+
+    def _is_empty(self, arm: list[Instruction]) -> bool:
+        return not arm or (arm[0].op is ops.YIELD and not self._moves(arm[0]))
+
+    def _sets_defaults(self, arm: list[Instruction]) -> bool:
+        """Whether all that an arm does can be done where new variables are declared, ahead of the branch."""
+        if arm[0].op is not ops.YIELD:
+            return False
+        for target, value in self._moves(arm[0]):
+            if self._is_declared(target) or (value.id >= 0 and self.nested[value.id] is not None):
+                return False
+        return True
+
+    def _only_if(self, arm: list[Instruction]) -> Construct | None:
+        if len(arm) != 2 or not (arm[1].op is ops.UNREACHABLE or self._is_empty(arm[1:])):
+            return None
+        first = arm[0]
+        if isinstance(first, Construct) and first.op is ops.IF and not self.hint(first):
+            return first if all(self._is_declared(result) for result in first.results) else None
+        return None
+
+    def _switch(self, construct: Construct) -> None:
+        selector, outer = construct.operands[0], self.indent
+        self._place_all(construct.results)
+        self.line(self.heading("switch", self.text(selector)))
+        self.indent += INDENT
+        for block in construct.blocks:
+            self.line(
+                self.case_labels([self.text(filled(selector.type, case)) for case in block.cases], block.is_default)
+            )
+            self._indented(self.plan.statements[block])
+            self.end_case()
+        self.indent = outer
+        self.line("}")
+
+    def case_labels(self, cases: list[str], is_default: bool) -> str:
+        return " ".join([f"case {case}:" for case in cases] + ["default:"] * is_default) + " {"
+
+    def end_case(self) -> None:
+        self.line("}")
+
+    # Loops
+
+    def _break_if(self, jump: Instruction) -> None:
+        self.line(self.heading("if", self.text(jump.operands[-1])))
+        outer = self.indent
+        self.indent += INDENT
+        self._pass_values(self._moves(jump))
+        self.line("break;")
+        self.indent = outer
+        self.line("}")
+
+    def _loop(self, loop: Loop) -> None:
+        construct = loop.construct
+        body, continuing = [self.plan.statements[block] for block in construct.blocks]
+        counter = self._enter_loop(construct)
+        start = len(self.lines) - 1
+        if body[0].op is ops.BREAK_IF and not self._moves(body[0]):
+            loop.condition, body = self.negated(body[0].operands[-1]).text, body[1:]
+        if len(continuing) > 1 and continuing[-2].op is ops.BREAK_IF:
+            loop.breaks_with_values = bool(self._moves(continuing[-2]) or self._moves(continuing[-1]))
+            if not loop.breaks_with_values:
+                loop.exit, continuing = continuing[-2].operands[-1], continuing[:-2]
+        lines, outer, kept = self.lines, self.indent, len(self.names.locals)
+        self.loops.append(loop)
+        self.indent, self.lines, self.newest = outer + INDENT, loop.body, None
+        self.statements(body)
+        self.lines, self.newest, in_body = loop.continuing, None, len(self.names.locals)
+        self.counter = self._bounded_counter(loop)
+        self.statements(continuing)
+        self.counter = None
+        loop.declares = len(self.names.locals) > in_body
+        self.loops.pop()
+        self.indent, self.lines = outer, lines
+        steps = self.steps(loop)
+        if steps and counter is not None:
+            loop.start = lines.pop(start).strip()[:-1]
+        self._write_loop(loop, steps)
+        self.names.release(kept - 1 if loop.start and self.names.locals[kept - 1] == counter else kept)
+
+    def _enter_loop(self, construct: Construct) -> str | None:
+        """Gives the name of the variable that the last line declares, if only the loop needs it."""
+        body, continuing = construct.blocks
+        moves = self._moves(construct)
+        stepped = {self.variables.of(each) for each in self.plan.statements[continuing]}
+        moves = [
+            move for is_last in (False, True) for move in moves if (self.variables.of(move[0]) in stepped) == is_last
+        ]
+        started = {self.variables.of(each) for each in body.parameters}
+        self._place_all(
+            [each for each in continuing.parameters + construct.results if self.variables.of(each) not in started]
+        )
+        self._pass_values(moves)
+        self._place_all(body.parameters + continuing.parameters + construct.results)
+        newest = self.newest
+        is_own = newest is not None and newest in stepped and newest.last_id <= continuing.instructions[-1].id
+        return newest.name if newest is not None and is_own else None
+
+    def _bounded_counter(self, loop: Loop) -> Value | None:
+        """The `i` of a loop that goes on only while `i < n`."""
+        first = self.plan.statements[loop.construct.blocks[0]][0]
+        test = first.operands[-1] if loop.condition else None
+        if isinstance(test, Instruction) and test.op is ops.NOT:
+            test = test.operands[0]
+            return test.operands[0] if isinstance(test, Instruction) and test.op is ops.LESS else None
+        return None
+
+    def cannot_overflow(self, instruction: Instruction) -> bool:
+        operands = instruction.operands
+        return instruction.op is ops.ADD and operands[0] is self.counter and is_filled_with(operands[1], 1)
+
+    def steps(self, loop: Loop) -> str:
+        """The continuing block as the third clause of a `for`, if it can be that and should."""
+        if (
+            loop.declares
+            or loop.exit is not None
+            or not (loop.is_continued or loop.construct.immediate & WRITTEN_AS_FOR)
+        ):
+            return ""
+        steps = [line.strip() for line in loop.continuing]
+        return ", ".join([step[:-1] for step in steps]) if all(step[-1] == ";" for step in steps) else ""
+
+    def _write_loop(self, loop: Loop, steps: str) -> None:
+        hint = self.hint(loop.construct)
+        if steps:
+            self.line(f"{hint}for ({loop.start}; {loop.condition or 'true'}; {steps}) {{")
+            self.lines += loop.body
+        elif not loop.is_continued or (not loop.continuing and loop.exit is None):
+            self.write_plain_loop(loop, hint)
+            return
+        else:
+            self.write_continued_loop(loop, hint)
+        self.line("}")
+
+    def write_plain_loop(self, loop: Loop, hint: str) -> None:
+        """One that can only come to its continuing block by running on into it."""
+        if loop.exit is not None and not loop.condition and not loop.declares and self.has_do():
+            self.line(hint + "do {")
+            self.lines += loop.body + loop.continuing
+            self.line(f"}} while ({self.negated(loop.exit).text});")
+            return
+        self.line(self.loop_heading(loop, hint))
+        self.lines += loop.body + loop.continuing + self.exit_lines(loop)
+        self.line("}")
+
+    def has_do(self) -> bool:
+        return True
+
+    def loop_heading(self, loop: Loop, hint: str) -> str:
+        return self.heading(hint + "while", loop.condition or "true")
+
+    def exit_lines(self, loop: Loop) -> list[str]:
+        return [] if loop.exit is None else self.break_lines(self.text(loop.exit))
+
+    def break_lines(self, condition: str) -> list[str]:
+        inner = self.indent + INDENT
+        return [inner + self.heading("if", condition), f"{inner}{INDENT}break;", inner + "}"]
+
+    def write_continued_loop(self, loop: Loop, hint: str) -> None:
+        """The continuing block comes first, and is skipped in the first pass."""
+        inner = self.indent + INDENT
+        again = self.names.local("again")
+        self.line(self.declaration(BOOL, again, Code("false"), True) + ";")
+        self.line(self.heading(hint + "while", "true"))
+        self.lines.append(inner + self.heading("if", again))
+        self.lines += [INDENT + line for line in loop.continuing + self.exit_lines(loop)]
+        self.lines += [inner + "}", f"{inner}{again} = true;"]
+        self.lines += self.break_lines(f"!({loop.condition})") if loop.condition else []
+        self.lines += loop.body
