@@ -11,12 +11,7 @@ from spirv_checks import compile_checked
 import gloam
 
 KERNELS = sorted((Path(__file__).parent / "kernels").glob("*.wgsl"))
-BUFFERS = """
-@group(0) @binding(0) var<storage> input: array<i32>;
-@group(0) @binding(1) var<storage, read_write> output: array<i32>;
-var<private> written = 0;
-fn emit(value: i32) { output[written] = value; written++; }
-"""
+BUFFERS = (Path(__file__).parent / "buffers.wgsl").read_text(encoding="utf-8")
 
 
 def numbers(text, label):
