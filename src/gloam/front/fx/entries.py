@@ -41,7 +41,7 @@ class EntryLowering(Lowering):
             while missing > 0:
                 slot = slots.pop()
                 missing -= max(slot.type.count, 1)
-                is_needed = parameter.is_used or parameter.qualifiers & tree.OUT
+                is_needed = parameter.is_used or parameter.qualifiers & tree.OUT or self.builder.debug
                 pieces.append(self._input(slot) if is_needed else zero(slot.type))
             type = parameter.type.ir
             arguments.append(ASSEMBLE.apply(self.builder, type, pieces) if pieces else zero(type))
