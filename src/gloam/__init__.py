@@ -7,6 +7,7 @@ from gloam.shader.shader import Shader, check, load, parse
 from gloam.source.diagnostic import Diagnostic, ShaderError
 
 if TYPE_CHECKING:
+    from gloam import fx as fx
     from gloam.devices.arrays import DeviceArray as DeviceArray
     from gloam.devices.arrays import to_device as to_device
     from gloam.devices.cpu.settings import Debug as Debug
@@ -27,6 +28,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "fx":
+        return import_module("gloam.fx")
     if name not in _HOMES:
         raise AttributeError(f"module 'gloam' has no attribute {name!r}")
     return getattr(import_module(f"gloam.{_HOMES[name]}"), name)

@@ -18,6 +18,7 @@ COMMANDS = {
     "check": "report the errors in shaders",
     "build": "compile a shader",
     "run": "run a compute entry point on arrays",
+    "fx": "apply a ReShade effect or preset to pictures or video",
     "spirv": "assemble, disassemble or validate SPIR-V",
 }
 

@@ -1,0 +1,297 @@
+"""Video files, through PyAV. Frames are decoded and encoded one at a time, and the other tracks are copied."""
+
+from __future__ import annotations
+
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from itertools import chain
+from typing import Any, NamedTuple
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+
+from gloam.fx import arrays
+from gloam.fx.arrays import Array
+from gloam.fx.faults import fault, warn
+from gloam.shader.files import file_errors, replacing
+
+# FFmpeg's defaults are for streaming. These are near what the eye can tell from the original.
+QUALITY = {
+    "libx264": {"crf": "17"},
+    "libx265": {"crf": "19", "x265-params": "log-level=none"},
+    "libvpx-vp9": {"crf": "20", "b": "0", "row-mt": "1", "cpu-used": "3"},
+    "ffv1": {},
+    "prores_ks": {},
+}
+# The encoders to try for each codec. Any other gives way to the first of FALLBACKS that the container takes.
+ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "prores": "prores_ks"} | dict.fromkeys(
+    ["ffv1", "rawvideo", "huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle"], "ffv1"
+)
+FALLBACKS = ["libx264", "libvpx-vp9"]
+CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi"}
+ROUNDING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+BT709, BT601 = 1, 6  # As AVColorSpace numbers them, in which 0 is RGB and 2 is unspecified.
+SLACK = Fraction(1, 4)  # The seconds by which a whole file may fall short of the length that it states.
+
+
+class Frame(NamedTuple):
+    """Upright RGBA, which comes so many `seconds` after the last frame."""
+
+    pixels: Array
+    seconds: float
+    original: av.VideoFrame
+
+
+@contextmanager
+def _codec_errors(verb: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise fault(path, "video", f"cannot {verb} the video: {error.strerror}") from None
+
+
+class Reader:
+    """Its first frame says what all are taken to be: their size, their depth and their orientation."""
+
+    def __init__(self, path: str, container: av.container.InputContainer, limit: int | None) -> None:
+        self.path = path
+        self.container = container
+        self.limit = limit
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream):
+            raise fault(path, "video", "this file has no video in it")
+        self.stream = stream
+        self.stream.thread_type = "AUTO"
+        self.stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        self.rate = stream.guessed_rate or stream.average_rate or Fraction(25)
+        items, held = self._demux(), []
+        for item in items:
+            held.append(item)
+            if isinstance(item, av.VideoFrame):
+                break
+        if not held or not isinstance(first := held[-1], av.VideoFrame):
+            raise fault(path, "video", "this video has no frames")
+        self.first = first
+        self._items = chain(held, items)
+        self.is_deep = max(each.bits for each in first.format.components) > 8
+        self.has_alpha = any(each.is_alpha for each in first.format.components)
+        self.layout = "rgba64le" if self.is_deep else "rgba"
+        self.turn = _turn(first)
+        self.size = (first.height, first.width) if self.turn[0] else (first.width, first.height)
+        # Players take untagged high definition to be BT.709, but FFmpeg would not.
+        is_untagged = first.colorspace == 2 or first.format.is_rgb
+        self.matrix = (
+            (BT709 if first.width >= 1280 or first.height > 576 else BT601) if is_untagged else first.colorspace
+        )
+        self._converter = VideoReformatter()
+
+    @property
+    def count(self) -> int | None:
+        """Roughly how many frames there are."""
+        stated = self.stream.frames or round((self.container.duration or 0) * self.rate / av.time_base)
+        return min(filter(None, [stated, self.limit]), default=None)
+
+    def _demux(self) -> Iterator[av.VideoFrame | av.Packet[Any]]:
+        end = Fraction(0)
+        with _codec_errors("read", self.path):
+            for packet in self.container.demux():
+                if packet.is_corrupt:
+                    raise fault(self.path, "video", f"the video is damaged or cut short after {float(end):.2f} seconds")
+                if packet.pts is not None and packet.time_base:
+                    end = max(end, (packet.pts + (packet.duration or 0)) * packet.time_base)
+                if packet.stream is self.stream:
+                    yield from self.stream.decode(packet)
+                elif packet.size:
+                    yield packet
+        stated = Fraction(self.container.duration or 0, av.time_base)
+        if end and end + SLACK + 1 / self.rate < stated:
+            message = f"the video is cut short: it ends after {float(end):.2f} of its {float(stated):.2f} seconds"
+            raise fault(self.path, "video", message)
+
+    def items(self) -> Iterator[Frame | av.Packet[Any]]:
+        """Its frames, among the packets of its other tracks. Past the limit, those stop where the frames did."""
+        count, last, end = 0, None, None
+        for item in self._items:
+            if isinstance(item, av.Packet):
+                if end is None or _time(item) < end:
+                    yield item
+            elif count == self.limit:
+                end = _time(item) if end is None else end
+                if _time(item) > end + 1:  # Tracks are interleaved to within a second.
+                    return
+            else:
+                if item.pts is None or (last and _time(item) <= _time(last)):  # A bare stream has no times.
+                    item.time_base = item.time_base or self.stream.time_base or 1 / self.rate
+                    item.pts = round((_time(last) + 1 / self.rate) / item.time_base) if last else 0
+                yield Frame(self._pixels(item), float(_time(item) - _time(last) if last else 1 / self.rate), item)
+                count, last = count + 1, item
+
+    def _pixels(self, frame: av.VideoFrame) -> Array:
+        if not frame.format.is_rgb:
+            frame.colorspace = self.matrix
+        with _codec_errors("read", self.path):
+            size = self.first.width, self.first.height
+            rgba = self._converter.reformat(frame, *size, self.layout, interpolation=ROUNDING)
+        return arrays.upright(rgba.to_ndarray(), *self.turn)
+
+
+def _time(item: av.VideoFrame | av.Packet[Any]) -> Fraction:
+    return (item.pts or 0) * (item.time_base or Fraction(0))
+
+
+def _turn(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
+    """The arguments of `arrays.upright`, from the matrix that takes (x, y) to (ax + cy, bx + dy)."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
+    return abs(b) > abs(a), a + c < 0, b + d < 0
+
+
+@contextmanager
+def reading(path: str, limit: int | None = None) -> Iterator[Reader]:
+    """A playlist cannot lead it to the network."""
+    with file_errors("read", path):
+        open(path, "rb").close()
+    with _codec_errors("read", path):
+        options = {"protocol_whitelist": "file"}
+        container = av.open(f"file:{path}", "r", container_options=options, metadata_errors="replace")
+    with container:
+        yield Reader(path, container, limit)
+
+
+def pixels_of(path: str) -> Iterator[Array]:
+    with reading(path) as reader:
+        yield from (item.pixels for item in reader.items() if isinstance(item, Frame))
+
+
+class Writer:
+    """Writes a video that is as like the reader's as its container allows."""
+
+    def __init__(self, path: str, container: av.container.OutputContainer, reader: Reader) -> None:
+        self.path = path
+        self.container = container
+        self.reader = reader
+        self.tracks: dict[int, Any] = {}
+        self.recoded: list[Any] = []
+        self._converter = VideoReformatter()
+        self._last_time = -(1 << 62)
+        self._durations: dict[int | None, int] = {}
+        container.metadata.update(reader.container.metadata)
+        container.set_chapters(reader.container.chapters())
+        for stream in reader.container.streams:
+            if stream is reader.stream:
+                self.stream = made = self._add_video()
+            elif (made := self._add_track(stream)) is None:
+                warn(f"{path} cannot hold track {stream.index} of the input ({stream.type}), so that is left out")
+                continue
+            made.metadata.update(stream.metadata)
+            made.disposition = stream.disposition
+
+    def _add_video(self) -> Any:
+        reader, first, supported = self.reader, self.reader.first, self.container.supported_codecs
+        wanted = [ENCODERS.get(reader.stream.codec.canonical_name), *FALLBACKS]
+        name = next(name for name in wanted if name in supported and name in av.codecs_available)
+        stream: Any = self.container.add_stream(name, reader.rate, QUALITY[name])
+        codec, ratio = stream.codec_context, reader.stream.sample_aspect_ratio
+        codec.width, codec.height = reader.size
+        codec.pix_fmt = self._pixel_format({each.name for each in codec.codec.video_formats})
+        is_rgb = codec.format.is_rgb
+        codec.colorspace = 0 if is_rgb else reader.matrix
+        is_full = is_rgb or (first.color_range == ColorRange.JPEG and not first.format.is_rgb)
+        codec.color_range = ColorRange.JPEG if is_full else ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = first.color_primaries, first.color_trc
+        is_even = self.container.format.name == "avi"  # It has no times, only a rate.
+        stream.time_base = codec.time_base = 1 / reader.rate if is_even else reader.stream.time_base
+        codec.thread_type = "AUTO"
+        if ratio:
+            codec.sample_aspect_ratio = 1 / ratio if reader.turn[0] else ratio
+        if reader.has_alpha and not any(each.is_alpha for each in codec.format.components):
+            warn(f"{self.path}: {codec.codec.canonical_name} cannot hold the video's transparency")
+        return stream
+
+    def _pixel_format(self, supported: set[str]) -> str:
+        """The reader's own if it has colour and suits the size, or else the nearest."""
+        reader, own = self.reader, self.reader.first.format
+        is_odd, bits = any(side % 2 for side in reader.size), "10le" if reader.is_deep else ""
+        suits = len(own.components) > 2 and not (is_odd and own.chroma_width(2) == 1)
+        with_alpha = ["gbrap16le" if reader.is_deep else "bgra", f"yuva444p{bits}", "yuva420p"]
+        without = ["gbrp16le" if reader.is_deep else "bgr0", f"yuv{444 if is_odd else 420}p{bits}", "yuv444p10le"]
+        wanted = [own.name.replace("yuvj", "yuv")] * suits + with_alpha * reader.has_alpha + without
+        return next(name for name in wanted if name in supported)
+
+    def _add_track(self, stream: Any) -> Any:
+        """A copy if the container takes the codec. If not, sound is encoded again."""
+        codec = stream.codec_context and stream.codec_context.codec
+        names = {codec.name, codec.canonical_name} if codec else set()
+        if stream.type in ("audio", "subtitle") and names & self.container.supported_codecs:
+            self.tracks[stream.index] = self.container.add_stream_from_template(stream)
+        elif stream.type == "audio" and codec:
+            name = "libopus" if self.container.format.name == "webm" else "aac"
+            made: Any = self.container.add_stream(name, 48000, layout=f"{stream.channels}c")
+            made.bit_rate = 96_000 * stream.channels
+            self.tracks[stream.index] = made
+            self.recoded.append(stream)
+        return self.tracks.get(stream.index)
+
+    def write(self, pixels: Array, frame: Frame) -> None:
+        """`pixels` take the place of a frame's, but for its alpha."""
+        if self.reader.has_alpha:
+            pixels[..., 3] = frame.pixels[..., 3]
+        codec, original = self.stream.codec_context, frame.original
+        rgba = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), self.reader.layout)
+        rgba.colorspace = self.reader.matrix
+        made = self._converter.reformat(
+            rgba, format=codec.pix_fmt, dst_color_range=codec.color_range, interpolation=ROUNDING
+        )
+        # A container that only has a rate could round two frames to one time.
+        made.pts = self._last_time = max(round(_time(original) / codec.time_base), self._last_time + 1)
+        made.time_base = codec.time_base
+        seconds = original.duration * (original.time_base or 0) or 1 / self.reader.rate
+        self._durations[made.pts] = round(seconds / codec.time_base)
+        self._encode(made)
+
+    def _encode(self, frame: av.VideoFrame | None) -> None:
+        for packet in self.stream.encode(frame):
+            packet.duration = self._durations.pop(packet.pts, 0)
+            self.container.mux(packet)
+
+    def copy(self, packet: av.Packet[Any]) -> None:
+        if packet.stream in self.recoded:
+            self._recode(packet.stream, packet)
+        elif packet.stream.index in self.tracks:
+            packet.stream = self.tracks[packet.stream.index]
+            self.container.mux(packet)
+
+    def _recode(self, stream: Any, packet: av.Packet[Any] | None) -> None:
+        with _codec_errors("read", self.reader.path):
+            sounds = stream.decode(packet)
+        for sound in sounds if packet else [*sounds, None]:
+            self.container.mux(self.tracks[stream.index].encode(sound))
+
+    def finish(self) -> None:
+        self._encode(None)
+        for stream in self.recoded:
+            self._recode(stream, None)
+
+
+def container_of(path: str) -> str | None:
+    return CONTAINERS.get(os.path.splitext(path)[1].casefold())
+
+
+@contextmanager
+def writing(path: str, reader: Reader) -> Iterator[Writer]:
+    """The file appears only once it is whole."""
+    with replacing(path) as draft, _codec_errors("write", path):
+        container = av.open(f"file:{draft}", "w", container_of(path))
+        try:
+            writer = Writer(path, container, reader)
+            yield writer
+            writer.finish()
+        except BaseException:
+            with suppress(av.FFmpegError):
+                container.close()
+            raise
+        container.close()

@@ -1,0 +1,130 @@
+"""`gloam fx` on video."""
+
+import os
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+from gloam.fx import video
+
+TIMES = [0, 40, 80, 200, 240, 500, 540, 580, 1000, 1040]  # In milliseconds, and uneven.
+COLOUR = np.array([200, 60, 30])
+
+
+def write_clip(path, codec="libx264", pix_fmt="yuv420p", sound="aac", size=(32, 16), rotation=0, colorspace=1):
+    """Its top left quarter is COLOUR, and the rest is black."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, 25, width=size[0], height=size[1], pix_fmt=pix_fmt)
+        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        stream.codec_context.colorspace = colorspace
+        stream.set_display_rotation(rotation)
+        audio = sound and container.add_stream(sound, 48000, layout="mono")
+        picture = np.zeros((size[1], size[0], 4), np.uint8)
+        picture[: size[1] // 2, : size[0] // 2] = *COLOUR, 255
+        for time in TIMES:
+            frame = av.VideoFrame.from_ndarray(picture, "rgba").reformat(format=pix_fmt, dst_colorspace=colorspace)
+            frame.pts, frame.time_base = time, stream.time_base
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+        if audio:
+            tone = av.AudioFrame.from_ndarray(np.sin(np.arange(48000, dtype="f4") / 9)[None] / 2, "fltp", "mono")
+            tone.sample_rate, tone.pts = 48000, 0
+            container.mux(audio.encode(tone) + audio.encode())
+    return path
+
+
+def frames_of(path):
+    with av.open(path) as container:
+        return list(container.decode(video=0))
+
+
+def sound_of(path):
+    with av.open(path) as container:
+        return [bytes(packet) for packet in container.demux(audio=0)]
+
+
+def rgb(frame):
+    return frame.to_ndarray(format="rgb24").astype(int)
+
+
+@pytest.mark.parametrize("source, destination", [("in.mp4", "out.mp4"), ("in.mkv", "out.mkv"), ("in.mov", "out.mp4")])
+def test_times_colours_and_sound_are_kept(fx, invert, source, destination):
+    assert fx(invert, write_clip(source), "-o", destination)[0] == 0
+    before, after = frames_of(source), frames_of(destination)
+    assert [frame.time for frame in after] == [frame.time for frame in before] and len(after) == len(TIMES)
+    assert np.abs(rgb(after[3])[3, 3] - (255 - COLOUR)).max() <= 4 and after[0].colorspace == 1
+    assert sound_of(destination) == sound_of(source)
+
+
+@pytest.mark.parametrize("destination", ["out.webm", "out.avi"])
+def test_other_containers_get_codecs_that_they_hold(fx, invert, destination):
+    assert fx(invert, write_clip("in.mkv", sound="flac"), "-o", destination)[0] == 0
+    assert np.abs(rgb(frames_of(destination)[-1])[3, 3] - (255 - COLOUR)).max() <= 8
+    with av.open(destination) as container:
+        assert 0.95 < sum(each.samples / each.sample_rate for each in container.decode(audio=0)) < 1.1
+
+
+def test_effects_are_told_the_times_of_frames(fx, effect):
+    path = effect("Gap.fx", "Gap / 510", 'uniform float Gap < source = "frametime"; >;')
+    clip = write_clip("in.mkv", "ffv1", "bgr0", None, colorspace=0)
+    assert fx(path, clip, "-o", "out.mkv", "--frames", 6)[0] == 0
+    assert [rgb(frame)[0, 0, 0] for frame in frames_of("out.mkv")][1:] == [20, 20, 60, 20, 130]
+
+
+@pytest.mark.parametrize(
+    "codec, pix_fmt, size",
+    [("libx264", "yuv420p10le", (32, 16)), ("libx264", "yuv444p", (33, 17)), ("ffv1", "bgra", (32, 16))],
+)
+def test_the_pixel_format_is_kept(fx, invert, codec, pix_fmt, size):
+    assert (
+        fx(invert, write_clip("in.mkv", codec, pix_fmt, None, size, colorspace=codec != "ffv1"), "-o", "out.mkv")[0]
+        == 0
+    )
+    (before, *_), (after, *_) = frames_of("in.mkv"), frames_of("out.mkv")
+    assert (after.format.name, after.width, after.height) == (pix_fmt, *size)
+    assert np.abs(rgb(after)[3, 3] - (255 - COLOUR)).max() <= 8
+    assert (after.to_ndarray(format="rgba")[..., 3] == before.to_ndarray(format="rgba")[..., 3]).all()
+
+
+@pytest.mark.parametrize("rotation", [90, 180, 270])
+def test_a_rotated_video_comes_out_upright(fx, effect, rotation):
+    assert fx(effect("Same.fx", "INPUT"), write_clip("in.mp4", rotation=rotation), "-o", "out.mp4")[0] == 0
+    before, after = frames_of("in.mp4")[0], frames_of("out.mp4")[0]
+    assert after.rotation == 0 and np.abs(rgb(after) - np.rot90(rgb(before), rotation // 90)).mean() < 4
+
+
+def test_a_depth_video(fx, effect):
+    path = effect("Depth.fx", "ReShade::GetLinearizedDepth(uv)")
+    assert fx(path, write_clip("in.mp4"), "-o", "out.mp4", "--depth", write_clip("depth.mkv"))[0] == 0
+    assert np.abs(rgb(frames_of("out.mp4")[-1])[3, 3] - COLOUR[0]).max() <= 4
+
+
+@pytest.mark.parametrize("name", ["in.mp4", "in.mkv"])
+def test_a_video_that_is_cut_short_leaves_nothing(fx, invert, name):
+    os.truncate(write_clip(name, "ffv1"), os.path.getsize(name) * 6 // 10)
+    status, output = fx(invert, name, "-o", "out.mp4")
+    assert status == 1 and "error[video]" in output and name in output and not list(Path().glob("out*"))
+
+
+def test_an_interrupt_leaves_nothing(fx, invert, monkeypatch):
+    def interrupt(writer):
+        assert list(Path().glob("out*"))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(video.Writer, "finish", interrupt)
+    assert fx(invert, write_clip("in.mp4", "ffv1"), "-o", "out.mp4")[0] == 130 and not list(Path().glob("out*"))
+
+
+def test_a_full_disk_leaves_nothing(invert):
+    resource = pytest.importorskip("resource")
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "gloam", "fx", invert, write_clip("in.mp4"), "-o", "out.mp4"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        capture_output=True,
+    )
+    assert done.returncode == 1 and b"cannot write" in done.stderr and not list(Path().glob("out*"))
