@@ -97,7 +97,7 @@ class Legaliser:
             copier.values[parameter.id] = argument
         if self.output.target.is_wgsl:
             stage.keep_resources()
-        else:
+        if not self.output.target.zeroes_memory:
             stage.zero_workgroup_memory()
         return stage.entry
 

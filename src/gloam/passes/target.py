@@ -17,7 +17,8 @@ class Target:
     - `has_aggregates` can load a whole array or struct from a buffer, and index an array that is a value;
     - `regroups_bits` has a BITCAST between components of different widths;
     - `counts_levels` can ask a texture for its levels and samples;
-    - `is_wgsl` means by each operation what the IR does, zeroes workgroup memory, and derives overrides itself.
+    - `is_wgsl` means by each operation what the IR does, and derives overrides itself;
+    - `zeroes_memory` starts workgroup memory as zero by itself.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Target:
         regroups_bits: bool = True,
         counts_levels: bool = True,
         is_wgsl: bool = False,
+        zeroes_memory: bool = False,
     ) -> None:
         self.lacks = lacks
         self.lays_out = lays_out
@@ -42,6 +44,7 @@ class Target:
         self.regroups_bits = regroups_bits
         self.counts_levels = counts_levels
         self.is_wgsl = is_wgsl
+        self.zeroes_memory = zeroes_memory
 
 
 def obeys(type: Type, rules: Rules, matrix_stride: int, passed: set[Type]) -> bool:

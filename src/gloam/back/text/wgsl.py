@@ -100,8 +100,9 @@ DIALECT: Final = Dialect(
 )
 
 
-def write_wgsl(module: Module, binding_map: BindingMap | None = None) -> Written:
-    target = Target(_lacks, _lays_out, True, False, has_aggregates=True, is_wgsl=True)
+def write_wgsl(module: Module, binding_map: BindingMap | None = None, trusts_zeroing: bool = True) -> Written:
+    """Without `trusts_zeroing`, the text zeroes workgroup memory itself."""
+    target = Target(_lacks, _lays_out, True, False, has_aggregates=True, is_wgsl=True, zeroes_memory=trusts_zeroing)
     return WgslPrinter(legalise(module, target), binding_map or {}).write()
 
 
