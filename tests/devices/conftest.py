@@ -2,7 +2,7 @@ import pytest
 from execution import require_device
 
 
-@pytest.fixture(params=["vulkan", "cpu"])
+@pytest.fixture(params=["vulkan", "wgpu", "cpu"])
 def device(request):
     """Each device in turn."""
     return require_device(request.param)

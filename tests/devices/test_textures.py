@@ -1,5 +1,7 @@
 """Textures and samplers through `Shader.run`. Every device must give the values worked out here."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
@@ -74,13 +76,21 @@ def test_srgb_and_pictures_without_alpha(device):
         ("texture_3d<f32>", (2, 3, 4), "vec3f(textureDimensions(t)), textureLoad(t, vec3(1), 0).x", [4, 3, 2, 17]),
         ("texture_cube<f32>", (6, 1, 1), "textureSampleLevel(t, s, vec3(0, -1, 0.1), 0).x", [3] * 4),
         ("texture_cube_array<f32>", (12, 1, 1), "textureSampleLevel(t, s, vec3(0.1, 0, 1), 1, 0).x", [10] * 4),
-        ("texture_external", (1, 1, 4), "textureSampleBaseClampToEdge(t, s, vec2(0.0))", [0, 1, 2, 3]),
     ],
 )
 def test_shapes(device, type, shape, expression, expected):
     dtype = np.uint16 if "u32" in type else np.int8 if "i32" in type else np.float32
     texels = np.arange(np.prod(shape), dtype=dtype).reshape(shape)
     assert read(device, type, [expression], texels, "nearest")[0].tolist() == expected
+
+
+def test_external_textures(device):
+    lacks = pytest.raises(gloam.ShaderError, match="texture_external") if device.name == "wgpu" else nullcontext()
+    with lacks:
+        assert (
+            read(device, "texture_external", ["textureSampleBaseClampToEdge(t, s, vec2(1.0))"], RAMP, "linear")[0, 0]
+            == 7
+        )
 
 
 @pytest.mark.parametrize("depths", [np.array([[0.25, 0.75]], np.float32), np.array([[16384, 49152]], np.uint16)])

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from gloam.core.constants import Constant
+from gloam.core.textures import EXTERNAL, texture
 from gloam.core.types import F16, F64, HANDLE, I8, I16, I64, IMMEDIATE, U8, U16, U64, Struct, Type, Value
 from gloam.devices.protocol import Feature
 from gloam.ir.module import EntryPoint, Global, Module
 from gloam.ir.reach import functions_reached, instructions_in
 
-_SCALAR_FEATURES: dict[Type, Feature] = {
+_TYPE_FEATURES: dict[Type, Feature] = {
     F16: "f16", F64: "f64", I8: "i8", U8: "i8", I16: "i16", U16: "i16", I64: "i64", U64: "i64",
+    texture(EXTERNAL, "2d"): "texture_external",
 }  # fmt: skip
 # By a word in the name of an operation or of a built-in value.
 _WORD_FEATURES: dict[str, Feature] = {
@@ -54,7 +56,7 @@ def features_of(entries: Sequence[EntryPoint]) -> frozenset[Feature]:
     names |= {varying.builtin for entry in entries for varying in entry.inputs}
     types = {value.type for instruction in instructions for value in (instruction, *instruction.operands)}
     found = {_WORD_FEATURES.get(word) for name in names for word in name.split("_")}
-    found |= {_SCALAR_FEATURES.get(type) for type in _with_parts(types | {variable.type for variable in variables})}
+    found |= {_TYPE_FEATURES.get(type) for type in _with_parts(types | {variable.type for variable in variables})}
     found |= {"immediates" for variable in variables if variable.space is IMMEDIATE}
     return frozenset(feature for feature in found if feature)
 

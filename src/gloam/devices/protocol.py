@@ -41,7 +41,9 @@ StencilOperation = Literal[
     "keep", "zero", "replace", "increment-clamp", "decrement-clamp", "invert", "increment-wrap", "decrement-wrap"
 ]
 # What a device may lack. `spirv` is inline SPIR-V that only a Vulkan driver can run.
-Feature = Literal["f16", "f64", "i8", "i16", "i64", "subgroups", "immediates", "clamp-to-border", "spirv"]
+Feature = Literal[
+    "f16", "f64", "i8", "i16", "i64", "subgroups", "immediates", "clamp-to-border", "texture_external", "spirv"
+]
 
 
 class DeviceError(ShaderError):

@@ -1,0 +1,1 @@
+"""The `wgpu` device: our WGSL, given to wgpu-py."""

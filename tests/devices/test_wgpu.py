@@ -1,0 +1,37 @@
+"""What is particular to the wgpu device."""
+
+import numpy as np
+import pytest
+from execution import require_device
+
+import gloam
+
+DOUBLE = gloam.parse("""
+@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) i: u32) { data[i] *= 2; }""")
+
+
+@pytest.fixture(scope="module")
+def own():
+    """A device as a user would make it, with no optional feature."""
+    return require_device("wgpu").gpu.adapter.request_device_sync()
+
+
+def test_the_users_device_and_buffers_are_adopted(own):
+    buffer = own.create_buffer_with_data(data=np.arange(4, dtype=np.uint32), usage="STORAGE|COPY_SRC|COPY_DST")
+    DOUBLE.run("main", {"data": buffer}, device=own)
+    assert DOUBLE.run("main", {"data": [5, 6, 7, 8]}, device=own)["data"].tolist() == [10, 12, 14, 16]
+    assert own.queue.read_buffer(buffer).cast("I").tolist() == [0, 2, 4, 6]
+    with pytest.raises(gloam.ShaderError, match="only its own device"):
+        DOUBLE.run("main", {"data": buffer}, device="cpu")
+
+
+def test_a_buffer_that_cannot_be_bound_is_an_error(own):
+    with pytest.raises(gloam.ShaderError, match="STORAGE"):
+        DOUBLE.run("main", {"data": own.create_buffer(size=16, usage="VERTEX")}, device=own)
+
+
+def test_a_feature_that_the_users_device_lacks_is_named(own):
+    shader = gloam.parse("enable f16; var<private> h: f16; @compute @workgroup_size(1) fn main() { h += 1; }")
+    with pytest.raises(gloam.ShaderError, match="lacks what the shader needs: f16"):
+        shader.run(device=own)
