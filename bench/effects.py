@@ -12,6 +12,7 @@ import resource
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -135,14 +136,14 @@ def convert_clip(effect, clip, frames):
 
         return call
 
-    class Reformatter(video.VideoReformatter):
-        reformat = counted(video.VideoReformatter.reformat)
+    def reformatter(kind=video.VideoReformatter):
+        return SimpleNamespace(reformat=counted(kind().reformat))
 
     def demux(reader, demux=video.Reader._demux):
         items = demux(reader)
         return iter(lambda: counted(next)(items, None), None)
 
-    video.VideoReformatter, video.Reader._demux = Reformatter, demux
+    video.VideoReformatter, video.Reader._demux = reformatter, demux
     video.Writer._encode = counted(video.Writer._encode)
     gloam.fx.Chain(effect, device="vulkan").convert(clip, clip.with_stem("out"), frames=frames, depth="none")
     return time.thread_time() - in_codec, time.process_time(), peak_megabytes()

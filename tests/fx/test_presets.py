@@ -109,6 +109,14 @@ def test_an_effect_has_its_own_packs_textures_and_headers(effect, write, grey, t
     assert "could be any of 2 files" in message_of(effect("mine/Loose.fx", "tex2D(S, uv)", LOOKUP), grey)
 
 
+def test_an_optional_header_that_does_not_fit_is_left_out(effect, write, grey):
+    path = effect("pack/Extras/Old.fx", "SHADE", '#if exists "A.fxh"\n#include "A.fxh"\n#else\n#define SHADE 0\n#endif')
+    write("pack/Shaders/A.fxh", "#define SHADE 1")
+    assert apply(path, grey).min() == 255
+    write("pack/Shaders/A.fxh", "#define RENAMED 1")
+    assert apply(path, grey).max() == 0
+
+
 def test_a_name_that_two_packs_share_lists_both(effect, write, grey):
     paths = [effect(f"game/reshade-shaders/Shaders/{pack}/Same.fx", "INPUT") for pack in ("one", "two")]
     message = message_of(write("game/p.ini", "Techniques=Same@Same.fx"), grey)

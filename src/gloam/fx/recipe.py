@@ -1,6 +1,7 @@
 """What to run: which techniques of which effects, in what order, and with what values."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from gloam.fx.presets import Item, Preset, read_preset
 from gloam.fx.settings import Values, preset_values, user_values
 from gloam.shader.files import read_input
 from gloam.shader.shader import Shader, parse
-from gloam.source.diagnostic import Place
+from gloam.source.diagnostic import Place, ShaderError
 from gloam.source.report import did_you_mean
 
 DEEP_MACROS = {"BUFFER_COLOR_FORMAT": 11, "BUFFER_COLOR_BIT_DEPTH": 16}  # 11 is DXGI's R16G16B16A16_UNORM.
@@ -142,9 +143,17 @@ class Recipe:
         return Selection(list(effects.values()), chosen, others)
 
     def _load(self, file: Path, canvas: Canvas) -> Loaded:
-        defines = {**self.defines, **self.preset.definitions(), **self.preset.definitions(file.name)}
-        include = [*self.include, *self.library.header_folders(file)]
-        return load_effect(file, canvas, include, self.depth_format.macros(defines))
+        """An effect that asks whether a header `exists` may meet one of that name which was not written for it."""
+        given = {**self.defines, **self.preset.definitions(), **self.preset.definitions(file.name)}
+        defines = self.depth_format.macros(given)
+        try:
+            return load_effect(file, canvas, [*self.include, *self.library.header_folders(file)], defines)
+        except ShaderError:
+            with suppress(ShaderError):
+                alone = load_effect(file, canvas, self.include, defines)
+                warn(f"{file.name} has errors with the headers of other folders, so it runs without them")
+                return alone
+            raise
 
     def _first_visible(self, choices: list[Choice]) -> Choice:
         """Or else the first that the effect turns on itself."""
