@@ -45,7 +45,7 @@ def frames_of(path):
 
 def sound_of(path):
     with av.open(path) as container:
-        return [bytes(packet) for packet in container.demux(audio=0)]
+        return [bytes(packet) for packet in container.demux(audio=0) if packet.size]
 
 
 def rgb(frame):
@@ -61,12 +61,17 @@ def test_times_colours_and_sound_are_kept(fx, invert, source, destination):
     assert sound_of(destination) == sound_of(source)
 
 
-@pytest.mark.parametrize("destination", ["out.webm", "out.avi"])
+@pytest.mark.parametrize("destination", ["out.webm", "out.avi", "out.mov"])
 def test_other_containers_get_codecs_that_they_hold(fx, invert, destination):
     assert fx(invert, write_clip("in.mkv", sound="flac"), "-o", destination)[0] == 0
     assert np.abs(rgb(frames_of(destination)[-1])[3, 3] - (255 - COLOUR)).max() <= 8
     with av.open(destination) as container:
         assert 0.95 < sum(each.samples / each.sample_rate for each in container.decode(audio=0)) < 1.1
+
+
+def test_sound_stops_where_the_frames_do(fx, invert):
+    assert fx(invert, write_clip("in.mp4"), "-o", "clips/", "--frames", 3)[0] == 0
+    assert len(frames_of("clips/in.mp4")) == 3 and sound_of("clips/in.mp4") == sound_of("in.mp4")[:11]
 
 
 def test_effects_are_told_the_times_of_frames(fx, effect):
@@ -117,7 +122,7 @@ def test_an_interrupt_leaves_nothing(fx, invert, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(video.Writer, "finish", interrupt)
-    assert fx(invert, write_clip("in.mp4", "ffv1"), "-o", "out.mp4")[0] == 130 and not list(Path().glob("out*"))
+    assert fx(invert, write_clip("in.mkv", "ffv1"), "-o", "out.mkv")[0] == 130 and not list(Path().glob("out*"))
 
 
 def test_a_full_disk_leaves_nothing(invert):

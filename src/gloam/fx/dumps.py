@@ -10,7 +10,7 @@ from gloam.fx.arrays import Array
 from gloam.fx.pictures import Picture, write_picture
 from gloam.fx.renderer import Renderer
 from gloam.fx.steps import Step
-from gloam.shader.files import file_errors, write_output
+from gloam.shader.files import make_folder, write_output
 
 
 class Dump:
@@ -22,8 +22,7 @@ class Dump:
         self.count = 0
 
     def after(self, step: Step) -> None:
-        with file_errors("write", str(self.folder)):
-            self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         self.count += 1
         for surface in dict.fromkeys(step.writes):
             stem = str(self.folder / re.sub(r"[^\w-]+", "_", f"{self.count:03}-{step.label}-{surface.name}")[:200])

@@ -14,7 +14,7 @@ from gloam.fx import arrays
 from gloam.fx.faults import AnyPath, fault, inform, needing_extra
 from gloam.fx.pictures import FORMATS, format_of, read_picture, write_picture
 from gloam.fx.recipe import Canvas
-from gloam.shader.files import file_errors
+from gloam.shader.files import file_errors, make_folder
 from gloam.source.diagnostic import Diagnostic, ShaderError
 
 if TYPE_CHECKING:
@@ -35,7 +35,8 @@ class Job:
         self._protect(source, destination)
         if os.path.isdir(source):
             self._folder(Path(source), Path(destination))
-        elif os.path.isdir(destination):
+        elif os.path.isdir(destination) or not os.path.basename(destination):
+            make_folder(Path(destination))
             self.run(source, os.path.join(destination, os.path.basename(source)))
         elif format_of(destination):
             self._picture(source, destination)
@@ -90,8 +91,7 @@ class Job:
             raise fault(source, "picture", "this folder has no pictures", f"their names end in {', '.join(FORMATS)}")
         if skipped := sorted({each.name for each in entries} - {each.name for each in pictures}):
             inform(f"leaving out what is not a picture: {', '.join(skipped)}")
-        with file_errors("write", str(destination)):
-            destination.mkdir(parents=True, exist_ok=True)
+        make_folder(destination)
         faults: list[Diagnostic] = []
         with self._bar("picture", len(pictures)) as bar:
             for path in pictures:

@@ -151,7 +151,7 @@ def write_picture(path: str, picture: Picture) -> None:
         raise fault(path, "picture", f"{format} cannot hold an animation", "use .gif, .png, .webp or .mp4")
     first = picture.frames[0]
     for loss, is_lost in {
-        "16 bits a channel": frames[0].itemsize < first.itemsize,
+        "16 bits a channel": frames[0].itemsize == 1 < first.itemsize,
         "transparency": frames[0].shape != first.shape and first[..., 3].min() < arrays.white(first.dtype),
         "colour profile": "icc_profile" in picture.details and format not in PROFILED_FORMATS,
     }.items():

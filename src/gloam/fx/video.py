@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import struct
 from collections.abc import Iterator
@@ -33,8 +34,15 @@ ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "prores":
 )
 FALLBACKS = ["libx264", "libvpx-vp9"]
 CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi"}
+# FFmpeg lists these as fit for the container, but then refuses them, or players do.
+MISFITS = {
+    "mp4": {"ffv1", "prores_ks", "vorbis"},
+    "mov": {"ffv1", "libvpx-vp9", "opus", "libopus", "flac", "vorbis"},
+    "avi": {"libx265", "libvpx-vp9", "prores_ks", "flac", "vorbis"},
+}
 ROUNDING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 BT709, BT601 = 1, 6  # As AVColorSpace numbers them, in which 0 is RGB and 2 is unspecified.
+INTERLEAVING = 1  # The seconds by which one track may lag behind another in a file.
 SLACK = Fraction(1, 4)  # The seconds by which a whole file may fall short of the length that it states.
 
 
@@ -77,8 +85,7 @@ class Reader:
             raise fault(path, "video", "this video has no frames")
         self.first = first
         self._items = chain(held, items)
-        self.is_deep = max(each.bits for each in first.format.components) > 8
-        self.has_alpha = any(each.is_alpha for each in first.format.components)
+        self.is_deep, self.has_alpha = _is_deep(first.format), _has_alpha(first.format)
         self.layout = "rgba64le" if self.is_deep else "rgba"
         self.turn = _turn(first)
         self.size = (first.height, first.width) if self.turn[0] else (first.width, first.height)
@@ -113,22 +120,25 @@ class Reader:
             raise fault(self.path, "video", message)
 
     def items(self) -> Iterator[Frame | av.Packet[Any]]:
-        """Its frames, among the packets of its other tracks. Past the limit, those stop where the frames did."""
-        count, last, end = 0, None, None
+        """Its frames, among the packets of its other tracks, which wait for them and stop where a limit stops them."""
+        waiting: list[av.Packet[Any]] = []
+        count, last, end = 0, None, math.inf
         for item in self._items:
             if isinstance(item, av.Packet):
-                if end is None or _time(item) < end:
-                    yield item
-            elif count == self.limit:
-                end = _time(item) if end is None else end
-                if _time(item) > end + 1:  # Tracks are interleaved to within a second.
-                    return
-            else:
-                if item.pts is None or (last and _time(item) <= _time(last)):  # A bare stream has no times.
-                    item.time_base = item.time_base or self.stream.time_base or 1 / self.rate
-                    item.pts = round((_time(last) + 1 / self.rate) / item.time_base) if last else 0
+                waiting.append(item)
+                continue
+            if item.pts is None or (last and _time(item) <= _time(last)):  # A bare stream has no times.
+                item.time_base = item.time_base or self.stream.time_base or 1 / self.rate
+                item.pts = round((_time(last) + 1 / self.rate) / item.time_base) if last else 0
+            if count != self.limit:
+                yield from (packet for packet in waiting if _time(packet) < _time(item))
+                waiting = [packet for packet in waiting if _time(packet) >= _time(item)]
                 yield Frame(self._pixels(item), float(_time(item) - _time(last) if last else 1 / self.rate), item)
-                count, last = count + 1, item
+                count += 1
+            elif _time(item) > (end := min(end, float(_time(item)))) + INTERLEAVING:
+                break
+            last = item
+        yield from (packet for packet in waiting if _time(packet) < end)
 
     def _pixels(self, frame: av.VideoFrame) -> Array:
         if not frame.format.is_rgb:
@@ -137,6 +147,14 @@ class Reader:
             size = self.first.width, self.first.height
             rgba = self._converter.reformat(frame, *size, self.layout, interpolation=ROUNDING)
         return arrays.upright(rgba.to_ndarray(), *self.turn)
+
+
+def _is_deep(format: av.VideoFormat) -> bool:
+    return any(each.bits > 8 for each in format.components)
+
+
+def _has_alpha(format: av.VideoFormat) -> bool:
+    return any(each.is_alpha for each in format.components)
 
 
 def _time(item: av.VideoFrame | av.Packet[Any]) -> Fraction:
@@ -174,6 +192,7 @@ class Writer:
         self.path = path
         self.container = container
         self.reader = reader
+        self.codecs = container.supported_codecs - MISFITS.get(container.format.name, set())
         self.tracks: dict[int, Any] = {}
         self.recoded: list[Any] = []
         self._converter = VideoReformatter()
@@ -191,9 +210,9 @@ class Writer:
             made.disposition = stream.disposition
 
     def _add_video(self) -> Any:
-        reader, first, supported = self.reader, self.reader.first, self.container.supported_codecs
+        reader, first = self.reader, self.reader.first
         wanted = [ENCODERS.get(reader.stream.codec.canonical_name), *FALLBACKS]
-        name = next(name for name in wanted if name in supported and name in av.codecs_available)
+        name = next(name for name in wanted if name in self.codecs)
         stream: Any = self.container.add_stream(name, reader.rate, QUALITY[name])
         codec, ratio = stream.codec_context, reader.stream.sample_aspect_ratio
         codec.width, codec.height = reader.size
@@ -208,8 +227,12 @@ class Writer:
         codec.thread_type = "AUTO"
         if ratio:
             codec.sample_aspect_ratio = 1 / ratio if reader.turn[0] else ratio
-        if reader.has_alpha and not any(each.is_alpha for each in codec.format.components):
-            warn(f"{self.path}: {codec.codec.canonical_name} cannot hold the video's transparency")
+        for loss, is_lost in {
+            "transparency": reader.has_alpha and not _has_alpha(codec.format),
+            "bit depth": reader.is_deep and not _is_deep(codec.format),
+        }.items():
+            if is_lost:
+                warn(f"{self.path}: {name} cannot keep the video's {loss}")
         return stream
 
     def _pixel_format(self, supported: set[str]) -> str:
@@ -218,7 +241,12 @@ class Writer:
         is_odd, bits = any(side % 2 for side in reader.size), "10le" if reader.is_deep else ""
         suits = len(own.components) > 2 and not (is_odd and own.chroma_width(2) == 1)
         with_alpha = ["gbrap16le" if reader.is_deep else "bgra", f"yuva444p{bits}", "yuva420p"]
-        without = ["gbrp16le" if reader.is_deep else "bgr0", f"yuv{444 if is_odd else 420}p{bits}", "yuv444p10le"]
+        without = [
+            "gbrp16le" if reader.is_deep else "bgr0",
+            f"yuv{444 if is_odd else 420}p{bits}",
+            "yuv444p10le",
+            "yuv420p",
+        ]
         wanted = [own.name.replace("yuvj", "yuv")] * suits + with_alpha * reader.has_alpha + without
         return next(name for name in wanted if name in supported)
 
@@ -226,7 +254,7 @@ class Writer:
         """A copy if the container takes the codec. If not, sound is encoded again."""
         codec = stream.codec_context and stream.codec_context.codec
         names = {codec.name, codec.canonical_name} if codec else set()
-        if stream.type in ("audio", "subtitle") and names & self.container.supported_codecs:
+        if stream.type in ("audio", "subtitle") and names & self.codecs:
             self.tracks[stream.index] = self.container.add_stream_from_template(stream)
         elif stream.type == "audio" and codec:
             name = "libopus" if self.container.format.name == "webm" else "aac"

@@ -29,6 +29,11 @@ def read_input(path: str) -> bytes:
             return file.read()
 
 
+def make_folder(path: os.PathLike[str]) -> None:
+    with file_errors("write", os.fspath(path)):
+        os.makedirs(path, exist_ok=True)
+
+
 def write_output(path: str, data: bytes) -> None:
     if path == "-":
         with file_errors("write", path):
