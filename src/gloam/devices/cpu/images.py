@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gloam.devices.cpu.lanes import Array, Lanes, Tree, choose, clamped, greatest
+from gloam.devices.cpu.lanes import Array, Lanes, Tree, choose, clamped, greatest, least
 from gloam.devices.formats import Format
 from gloam.devices.protocol import Device, Texels, Texture, TextureLayout
 
@@ -21,8 +21,10 @@ def _encoded(format: Format, channel: int, value: Lanes) -> Lanes:
     highest, lowest = _highest(format, channel), lowest_shade(format)
     if lowest is not None:
         return np.rint(clamped(value, lowest, 1) * highest)
-    if format.is_integer:
-        return np.minimum(np.maximum(value, -highest - 1 if format.encoding == "sint" else 0), highest)
+    if format.encoding == "sint":  # An effect may see a texture with the other signedness.
+        return clamped(value.astype(np.int32, copy=False), -highest - 1, highest)
+    if format.encoding == "uint":
+        return least(value.astype(np.uint32, copy=False), highest)
     if format.encoding == "ufloat":  # A half without its sign and its last bits.
         return np.clip(value, 0, 65504).astype(np.float16).view(np.uint16) >> 15 - format.bits[channel]
     return value.astype(format.dtype, copy=False)
@@ -49,6 +51,11 @@ def _to_half_precision(value: Lanes) -> Lanes:
     power = (value.view(np.uint32) & 0x7F800000).view(np.float32).clip(2.0**-14, 2.0**15)
     bias = power * (3 << 12)  # Its last bit is worth a half's.
     return (value + bias - bias) * 2.0**112 * 2.0**-112  # What a half cannot hold overflows.
+
+
+def with_defaults(channels: list[Lanes]) -> Tree:
+    """Four channels, from the first few."""
+    return (*channels, *map(channels[0].dtype.type, (0, 0, 0, 1)[len(channels) :]))
 
 
 def to_srgb(linear: Lanes) -> Lanes:
@@ -92,10 +99,6 @@ class Image(Texture):
         """The planes to write."""
         self._linear = []
         return self.planes
-
-    def texel(self, channels: list[Lanes]) -> Tree:
-        """Four channels, from the ones that the format has."""
-        return (*channels, *map(self.planes.dtype.type, (0, 0, 0, 1)[len(channels) :]))
 
     def _host_order(self) -> list[int]:
         return [2, 1, 0, 3] if self.format.name.startswith("bgra") else list(range(len(self.planes)))

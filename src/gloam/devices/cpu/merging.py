@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gloam.devices.cpu.images import from_srgb, image_of, lowest_shade, rounded, to_srgb
+from gloam.devices.cpu.images import from_srgb, image_of, lowest_shade, rounded, to_srgb, with_defaults
 from gloam.devices.cpu.lanes import Array, Lanes, Tree, choose, clamped, components
 from gloam.devices.cpu.raster import Fragments
 from gloam.devices.cpu.sampling import COMPARISONS
@@ -111,14 +111,14 @@ class Target:
         )
 
     def _source(self, spots: Spots, colour: Tree) -> list[Lanes]:
-        source = list(self.image.texel([spots.pick(channel) for channel in components(colour)]))
+        source = list(with_defaults([spots.pick(channel) for channel in components(colour)]))
         lowest = lowest_shade(self.image.format)
         return source if self.blend is None or lowest is None else [clamped(it, lowest, 1) for it in source]
 
     def write(self, spots: Spots, colour: Tree, passes: Lanes) -> None:
         source = self._source(spots, colour)
         if self.blend is not None:
-            stored = list(self.image.texel([picture[spots.at] for picture in self.pictures]))
+            stored = list(with_defaults([picture[spots.at] for picture in self.pictures]))
             if self.srgb:
                 stored[:ALPHA] = map(from_srgb, stored[:ALPHA])
             source = [_blended(self.blend[channel == ALPHA], channel, source, stored) for channel in range(4)]

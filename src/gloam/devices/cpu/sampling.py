@@ -13,8 +13,21 @@ from gloam.core.textures import TextureOperands
 from gloam.devices.cpu.collectives import derivative
 from gloam.devices.cpu.cubes import cube_corners, face_of, on_face
 from gloam.devices.cpu.filtering import SUBTEXELS, Tap, Taps, corners, filtered, straddle, taps_at, weighted, wrapped
-from gloam.devices.cpu.images import image_of, rounded
-from gloam.devices.cpu.lanes import Array, Lanes, Tree, Wave, below, choose, clamped, components, least, settled, zeros
+from gloam.devices.cpu.images import image_of, rounded, with_defaults
+from gloam.devices.cpu.lanes import (
+    Array,
+    Lanes,
+    Tree,
+    Wave,
+    below,
+    choose,
+    clamped,
+    components,
+    dtype_of,
+    least,
+    settled,
+    zeros,
+)
 from gloam.devices.cpu.memory import Address, Effect, Memory
 from gloam.devices.cpu.plan import Step
 from gloam.devices.protocol import Comparison, Sampler, View
@@ -63,12 +76,12 @@ class TextureCall:
 
     def result(self, read: Callable[[list[Array]], list[Lanes]]) -> Tree:
         """The texel that `read` finds in planes. It is asked only for the channels that the shader uses."""
-        planes, dtype = self.image.seen(self.view.srgb), self.image.planes.dtype
+        planes, dtype = self.image.seen(self.view.srgb), dtype_of(self.step.type)
         wanted = [channel for channel in range(len(planes)) if self.step.wanted >> channel & 1]
         found = dict(zip(wanted, read([planes[channel] for channel in wanted]), strict=True))
         copy = self.type.kind == textures.STORED  # What is read may be a view of texels that the shader then changes.
         channels = [found.get(channel, ZERO).astype(dtype, copy=copy) for channel in range(len(planes))]
-        return self.image.texel(channels) if self.step.type.count else channels[0]
+        return with_defaults(channels) if self.step.type.count else channels[0]
 
     def load(self) -> Tree:
         level = self.level()
@@ -140,10 +153,10 @@ class SamplerCall(TextureCall):
         level, channel = self.view.level, int(self.get(textures.WITH_COMPONENT, 0))
         planes = self.image.seen(self.view.srgb)
         if channel >= len(planes):
-            return (self.image.texel(planes)[channel],) * 4
+            return (dtype_of(self.step.type).type(channel == 3),) * 4
         firsts = [straddle(*pair)[0] for pair in zip(self.coords, self.size_at(level), strict=True)]
         found = self._corners(level, [[Tap(first), Tap(first + 1)] for first in firsts])
-        read, dtype = self._reader(planes[channel]), self.image.planes.dtype
+        read, dtype = self._reader(planes[channel]), dtype_of(self.step.type)
         return tuple(weighted([found[corner]], read).astype(dtype, copy=False) for corner in (2, 3, 1, 0))
 
     def _across_levels(self, planes: list[Array]) -> list[Lanes]:
