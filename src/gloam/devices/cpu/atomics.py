@@ -1,6 +1,6 @@
 """Atomic operations of many lanes at once, with the results that they would have one after another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -39,7 +39,7 @@ def _in_turn(cells: Array, index: Array, values: Array, combine: Combine) -> Arr
     return before
 
 
-def _update(combine: Combine, wave: Wave, step: Step, arguments: list[Any]) -> Lanes:
+def _update(combine: Combine, wave: Wave, step: Step, arguments: Sequence[Any]) -> Lanes:
     writers = wave.writers
     cells, index = _targets(wave, arguments[0])
     values = wave.gather(writers, arguments[1])
@@ -49,7 +49,7 @@ def _update(combine: Combine, wave: Wave, step: Step, arguments: list[Any]) -> L
     return wave.scatter(writers, _in_turn(cells, index, values, combine) if writers.count else values)
 
 
-def _compare_exchange(wave: Wave, step: Step, arguments: list[Any]) -> Lanes:
+def _compare_exchange(wave: Wave, step: Step, arguments: Sequence[Any]) -> Lanes:
     """In each round, lanes that would change nothing go first, and then one lane for each cell has its way."""
     writers = wave.writers
     cells, index = _targets(wave, arguments[0])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -39,7 +39,7 @@ class Checker(Watcher):
                 self.faults[key].note(f"this happened {count:,} times in all")
         return list(self.faults.values())
 
-    def after(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def after(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         if step.op in CHECKS:
             CHECKS[step.op](self, step, arguments, result)
         if result is not None and "nan" not in self.faults and not isinstance(result, Address):
@@ -73,7 +73,7 @@ class Checker(Watcher):
         self._report(step, "out-of-bounds", outside, message, "the last element was used instead; test the index first")
         return outside.lanes
 
-    def _access(self, step: Step, arguments: list[Any], result: Address) -> None:
+    def _access(self, step: Step, arguments: Sequence[Any], result: Address) -> None:
         address: Address = arguments[0]
         result.strays = address.strays
         for index in arguments[1:]:
@@ -81,10 +81,10 @@ class Checker(Watcher):
             result.strays = result.strays | outside
             address = address.part(below(index, address.count))
 
-    def _dynamic_index(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def _dynamic_index(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         self._index(step, arguments[1], len(arguments[0]), lambda lane: f"this `{step.values[0].type}`")
 
-    def _view(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def _view(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         buffer, offset, *size = arguments
         end = offset.astype(np.int64) + np.maximum(size[0] if size else 0, least_size(step.type.element))
 
@@ -93,7 +93,7 @@ class Checker(Watcher):
 
         self._report(step, "out-of-bounds", self._where(end > buffer.count), message, "it was moved or cut to fit")
 
-    def _division(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def _division(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         by_zero = self._where(_any([divisor == 0 for divisor in leaves(arguments[1])]))
         what = "division" if step.op is ops.DIVIDE else "remainder of division"
         within = "" if step.op is step.source.op else f" within `{step.source.op.name}`"
@@ -102,7 +102,7 @@ class Checker(Watcher):
             step, "division-by-zero", by_zero, lambda lane: f"{what} by zero{within}", f"the result is {outcome}"
         )
 
-    def _nan(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def _nan(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         """All that follows from the first NaN would only be noise."""
         found = _any([leaf != leaf for leaf in leaves(result) if leaf.dtype.kind == "f"])
         mask = self._where(found) if found.any() else NOBODY
@@ -120,7 +120,7 @@ class Checker(Watcher):
             cause = f"comes from `{step.op.name}({', '.join(shown)})`"
         self.faults["nan"] = self._diagnostic(step, "nan", f"the first NaN {cause}", lane)
 
-    def _texel(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def _texel(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         call, wave = TextureCall(self.wave, step, arguments), self.wave
         bounds, name = call.bounds(), f"`{step.values[0].name}`"
 
@@ -142,7 +142,7 @@ def _any(conditions: list[Lanes]) -> Lanes:
     return found
 
 
-CHECKS: dict[Op, Callable[[Checker, Step, list[Any], Tree], None]] = {
+CHECKS: dict[Op, Callable[[Checker, Step, Sequence[Any], Tree], None]] = {
     ops.TEXTURE_LOAD: Checker._texel,
     ops.TEXTURE_STORE: Checker._texel,
     ops.ACCESS: Checker._access,

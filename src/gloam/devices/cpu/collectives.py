@@ -1,6 +1,6 @@
 """Operations that look across lanes: those of subgroups and quads, and derivatives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def _reduction(combine: np.ufunc, identity: Callable[[np.dtype[Any]], Any]) -> E
     return lambda wave, step, arguments: each_leaf(lambda value: reduce(wave, step.immediate, value), arguments[0])
 
 
-def _ballot(wave: Wave, step: Step, arguments: list[Any]) -> Tree:
+def _ballot(wave: Wave, step: Step, arguments: Sequence[Any]) -> Tree:
     packed = np.packbits(_seated(wave, arguments[0], False), axis=1, bitorder="little")
     words = np.pad(packed, ((0, 0), (0, 16 - packed.shape[1]))).view("<u4")
     return tuple(_shared(wave, word) for word in words.T)
@@ -60,7 +60,7 @@ def _first_running(wave: Wave) -> Lanes:
 def _shuffle(source: Callable[..., Lanes]) -> Effect:
     """`source` takes the wave, the immediate and any further operand, and gives the lane that each lane reads."""
 
-    def shuffle(wave: Wave, step: Step, arguments: list[Any]) -> Tree:
+    def shuffle(wave: Wave, step: Step, arguments: Sequence[Any]) -> Tree:
         seats = wave.seats - _own_lane(wave) + source(wave, step.immediate, *arguments[1:]) % wave.subgroup_size
         return each_leaf(lambda value: _seated(wave, value).take(seats) if value.ndim else value, arguments[0])
 

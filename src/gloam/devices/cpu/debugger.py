@@ -147,7 +147,7 @@ class Debugger(Watcher):
     def leave(self) -> None:
         self.frames.pop()
 
-    def after(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def after(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         if step.op is ops.VARIABLE:
             self.frames[-1].variables[step] = result
         elif step.op is ops.STATEMENT and self.lane is not None and self.wave.at(self.wave.mask.lanes, self.lane):

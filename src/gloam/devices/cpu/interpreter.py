@@ -36,7 +36,7 @@ class Watcher:
     def leave(self) -> None:
         """The function that was last entered has run."""
 
-    def after(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def after(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         """A step other than a jump, a call or a construct has run."""
 
     def finish(self) -> list[Diagnostic]:
@@ -132,7 +132,7 @@ class Interpreter:
     def _block(self, code: Code, slots: list[Any]) -> None:
         wave, watchers = self.wave, self.watchers
         for step in code.steps:
-            arguments = [slots[slot] for slot in step.operands]
+            arguments = step.fetch(slots)
             kernel = step.kernel
             if kernel is None and step.op in CONTROL:
                 slots[step.slot] = CONTROL[step.op](self, step, arguments, slots)
@@ -152,7 +152,7 @@ class Interpreter:
         for slot, value in zip(step.results, exits.values, strict=False):
             slots[slot] = value
 
-    def _if(self, step: Step, arguments: list[Any], slots: list[Any]) -> None:
+    def _if(self, step: Step, arguments: Sequence[Any], slots: list[Any]) -> None:
         slots[step.slot] = Join()
         for code, mask in zip(step.blocks, self.wave.split(self.wave.mask, arguments[0]), strict=True):
             if mask is not NOBODY:
@@ -160,7 +160,7 @@ class Interpreter:
                 self._block(code, slots)
         self._leave(step, slots)
 
-    def _switch(self, step: Step, arguments: list[Any], slots: list[Any]) -> None:
+    def _switch(self, step: Step, arguments: Sequence[Any], slots: list[Any]) -> None:
         slots[step.slot] = Join()
         wave, rest = self.wave, self.wave.mask
         for code in sorted(step.blocks, key=lambda code: code.is_default):
@@ -203,31 +203,31 @@ class Interpreter:
         error.diagnostics[0].help("if it does, raise the limit with --loop-limit, or `gloam.Debug(loop_limit=...)`")
         return error
 
-    def _jump(self, step: Step, arguments: list[Any], slots: list[Any]) -> None:
+    def _jump(self, step: Step, arguments: Sequence[Any], slots: list[Any]) -> None:
         arguments[0].add(self.wave.mask, arguments[1:])
         self.wave.mask = NOBODY
 
-    def _break_if(self, step: Step, arguments: list[Any], slots: list[Any]) -> None:
+    def _break_if(self, step: Step, arguments: Sequence[Any], slots: list[Any]) -> None:
         leaving, self.wave.mask = self.wave.split(self.wave.mask, arguments[-1])
         arguments[0].add(leaving, arguments[1:-1])
 
-    def _call(self, step: Step, arguments: list[Any], slots: list[Any]) -> Tree:
+    def _call(self, step: Step, arguments: Sequence[Any], slots: list[Any]) -> Tree:
         assert isinstance(step.source, Call)
         return self.invoke(self.plan.routines[step.source.callee], arguments)
 
-    def _discard(self, step: Step, arguments: list[Any], slots: list[Any]) -> None:
+    def _discard(self, step: Step, arguments: Sequence[Any], slots: list[Any]) -> None:
         """The lanes go on as helpers, for as long as their quad has a lane that needs them."""
         wave = self.wave
         wave.live = wave.within(wave.live, ~wave.mask.lanes)
         wave.mask = wave.within(wave.mask, collectives.whole_quads(wave, wave.live.lanes))
 
-    def _stop(self, step: Step, arguments: list[Any], slots: list[Any]) -> None:
+    def _stop(self, step: Step, arguments: Sequence[Any], slots: list[Any]) -> None:
         self.wave.live = self.wave.within(self.wave.live, ~self.wave.mask.lanes)
         self.wave.mask = NOBODY
 
 
 # The operations that decide which lanes run.
-CONTROL: dict[Op, Callable[[Interpreter, Step, list[Any], list[Any]], Tree]] = {
+CONTROL: dict[Op, Callable[[Interpreter, Step, Sequence[Any], list[Any]], Tree]] = {
     ops.IF: Interpreter._if,
     ops.SWITCH: Interpreter._switch,
     ops.LOOP: Interpreter._loop,

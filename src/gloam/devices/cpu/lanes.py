@@ -93,9 +93,9 @@ def paired(function: np.ufunc) -> Callable[[Lanes, Lanes], Lanes]:
     """For a function that numpy vectorises only if neither side is a scalar: it is given a row of that scalar."""
 
     def apply(a: Lanes, b: Lanes) -> Lanes:
-        if a.size >= MANY_LANES and not np.ndim(b):
+        if a.size >= MANY_LANES and not isinstance(b, np.ndarray):
             b = np.full(a.shape[-1] if a.shape[-1] >= 256 else a.shape, b, a.dtype)
-        elif not a.ndim and np.size(b) >= MANY_LANES:
+        elif not a.ndim and isinstance(b, np.ndarray) and b.size >= MANY_LANES:
             a = np.full_like(b, a)
         return function(a, b)
 
@@ -111,7 +111,7 @@ def clamped(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
 
 def below(index: Lanes, count: Lanes) -> Lanes:
     """Keeps an index in bounds, as the other devices do: one that is negative or too large becomes the last."""
-    if not index.ndim and not np.ndim(count):
+    if not index.ndim and not isinstance(count, np.ndarray):
         return int(index) if 0 <= index < count else int(count) - 1
     index = index.astype(np.uint32) if index.itemsize < 4 else unsigned(index)
     return index if isinstance(count, int) and index.max() < count else least(index, count - 1)
@@ -213,10 +213,12 @@ class Wave:
 
     def spread(self, value: Lanes) -> Array:
         """A value in the full shape of the wave."""
-        return value if np.shape(value) == self.shape else np.broadcast_to(value, self.shape)
+        return value if value.shape == self.shape else np.broadcast_to(value, self.shape)
 
     def gather(self, mask: Mask, value: Lanes) -> Array:
         """What the lanes of a mask hold, in order, along one axis."""
+        if not value.ndim:
+            return np.full(mask.count, value)
         full = self.spread(value).reshape(-1)
         return full if mask.count == self.size else full.take(self._numbers_of(mask))
 

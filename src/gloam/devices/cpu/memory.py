@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from gloam.devices.cpu.lanes import Array, Lanes, Mask, Tree, Wave, below, choos
 from gloam.devices.cpu.plan import Step
 
 Terms = tuple[tuple[Array, int], ...]  # Indices that differ between lanes, each with its stride in bytes.
-Effect = Callable[[Wave, Step, list[Any]], Tree]  # An operation that needs more than its operands.
+Effect = Callable[[Wave, Step, Sequence[Any]], Tree]  # An operation that needs more than its operands.
 
 
 class Address:
@@ -240,19 +240,19 @@ def new_variable(name: str, type: Type, initial: Tree, owners: Mask) -> Address:
     return Address(Variable(name, type, initial, owners), type)
 
 
-def _access(wave: Wave, step: Step, arguments: list[Any]) -> Address:
+def _access(wave: Wave, step: Step, arguments: Sequence[Any]) -> Address:
     address: Address = arguments[0]
     for index in arguments[1:]:
         address = address.part(below(index, address.count))
     return address
 
 
-def _store(wave: Wave, step: Step, arguments: list[Any]) -> None:
+def _store(wave: Wave, step: Step, arguments: Sequence[Any]) -> None:
     address, value = arguments
     address.root.store(wave, wave.mask if isinstance(address.root, Variable) else wave.writers, address, value)
 
 
-def _load(wave: Wave, step: Step, arguments: list[Any]) -> Tree:
+def _load(wave: Wave, step: Step, arguments: Sequence[Any]) -> Tree:
     return arguments[0].root.load(wave, arguments[0])
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any
 
 from gloam.core import ops
 from gloam.core.constants import Constant
@@ -35,13 +37,19 @@ class Step:
         self.immediate = immediate
         self.source = source
         self.kernel = kernel_for(op, type, tuple([value.type for value in values]), immediate)
-        self.operands: list[int] = []
         self.slot = 0
         self.wanted = EVERY_COMPONENT
         self.dying: Sequence[int] = ()
         # A construct gathers the lanes that leave it in its own slot, and then hands their values to `results`.
         self.blocks: Sequence[Code] = ()
         self.results: Sequence[int] = ()
+
+    def reads(self, operands: list[int]) -> None:
+        """`fetch` then gives the values in these slots as a sequence, which itemgetter does for one only as a slice."""
+        self.operands = operands
+        first = operands[0] if operands else 0
+        alone = slice(first, first + len(operands))
+        self.fetch: Callable[[list[Any]], Any] = itemgetter(*operands) if len(operands) > 1 else itemgetter(alone)
 
 
 class Code:
@@ -119,7 +127,7 @@ class Routine(Emitter):
         step = Step(op, type, operands, immediate, self._source)
         if step.kernel is None and op in EXPANSIONS:
             return expand(self, op, type, operands)
-        step.operands = self._destination(op) + [self._slot(operand) for operand in operands]
+        step.reads(self._destination(op) + [self._slot(operand) for operand in operands])
         result = Value(type, -1, "")
         step.slot = self._slot(result)
         self._code.steps.append(step)

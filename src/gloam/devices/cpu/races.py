@@ -4,7 +4,7 @@ Only a barrier orders invocations, and only those of one workgroup. Each workgro
 are ordered exactly if they come from one invocation, or from one workgroup at different counts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -122,7 +122,7 @@ class RaceFinder(Watcher):
     def finish(self) -> list[Diagnostic]:
         return list(self.faults.values())
 
-    def after(self, step: Step, arguments: list[Any], result: Tree) -> None:
+    def after(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         if not self.wave.has_workgroups:
             return
         if step.op in MEMORY_ACCESSES:
@@ -142,7 +142,7 @@ class RaceFinder(Watcher):
             self.fenced = 0
             self.repeatable.clear()
 
-    def _memory(self, step: Step, arguments: list[Any]) -> None:
+    def _memory(self, step: Step, arguments: Sequence[Any]) -> None:
         address, pointer, wave = arguments[0], step.values[0].type, self.wave
         assert isinstance(pointer, types.Pointer)
         if pointer.space not in SHARED_SPACES or not pointer.access & types.WRITE:
@@ -157,7 +157,7 @@ class RaceFinder(Watcher):
 
         address.each_scalar(visit)
 
-    def _texel(self, step: Step, arguments: list[Any]) -> None:
+    def _texel(self, step: Step, arguments: Sequence[Any]) -> None:
         call = TextureCall(self.wave, step, arguments)
         if call.type.access & types.WRITE:
             mask = self.wave.within(self.wave.mask, call.is_inside())

@@ -1,7 +1,7 @@
 """The texture operations."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -48,7 +48,7 @@ ZERO = np.intp(0)
 class TextureCall:
     """A texture operation, with its operands by role."""
 
-    def __init__(self, wave: Wave, step: Step, arguments: list[Any]) -> None:
+    def __init__(self, wave: Wave, step: Step, arguments: Sequence[Any]) -> None:
         self.wave = wave
         self.step = step
         self.arguments = arguments
@@ -111,7 +111,8 @@ class TextureCall:
         wave, mask = self.wave, self.wave.within(self.wave.writers, self.is_inside())
         index, texel = wave.gather(mask, self.texel_index()), components(self.get(textures.WITH_TEXEL))
         for channel, plane in enumerate(self.image.changing()):
-            plane[index] = wave.gather(mask, rounded(self.image.format, channel, texel[channel]))
+            value = rounded(self.image.format, channel, texel[channel])
+            plane[index] = wave.gather(mask, value) if value.ndim else value
 
     def pointer(self) -> Address:
         """Only textures of one integer channel have atomics."""
@@ -135,7 +136,7 @@ def _u32s(values: list[Lanes]) -> list[Lanes]:
 class SamplerCall(TextureCall):
     """A texture operation with a sampler. For a cube, `coords` are within `face`."""
 
-    def __init__(self, wave: Wave, step: Step, arguments: list[Any]) -> None:
+    def __init__(self, wave: Wave, step: Step, arguments: Sequence[Any]) -> None:
         super().__init__(wave, step, arguments)
         self.sampler: Sampler = self.get(textures.WITH_SAMPLER)
         self.direction = self.coords
