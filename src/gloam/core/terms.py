@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from mypy_extensions import mypyc_attr
+
 from gloam.core import ops
 from gloam.core.constants import filled
 from gloam.core.ops import Op
 from gloam.core.types import BOOL, UNSIGNED_BY_BITS, Scalar, Type, Value, scalar_of, with_scalar
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)  # The cpu device has one.
 class Emitter:
     """Whatever can carry out an operation."""
 
