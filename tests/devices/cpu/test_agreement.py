@@ -87,6 +87,8 @@ def test_sampling(both, shape, call, filters, mode):
 )  # fmt: skip
 def test_subgroups(device, call, expected):
     """Devices differ in the size of a subgroup, so each is checked against numpy. A third of the lanes sit out."""
+    if device.name == "wgpu":  # naga has no subgroupElect.
+        call = call.replace("subgroupElect()", "lane == subgroupBroadcastFirst(lane)")
     condition = "true" if call.startswith("everywhere") else "x % 3 != 0"
     shader = gloam.parse(f"""
     enable subgroups;
