@@ -10,7 +10,7 @@ from librt.vecs import append, pop, vec
 from mypy_extensions import i64, u32
 
 from gloam.source.diagnostic import Place
-from gloam.source.files import NOWHERE, SourceFile, SourceMap, make_span, span_start
+from gloam.source.files import NOWHERE, SourceFile, SourceMap, make_span
 from gloam.source.limits import MAX_SOURCE_BYTES
 from gloam.source.pause import compiling
 from gloam.source.report import Reporter, place_of
@@ -37,18 +37,18 @@ class Encoder(Receiver):
         self.words = vec[u32]([0] * HEADER_WORDS)
         self.start: i64 = 0
         self.starts = vec[i64]()
-        self.spans = vec[i64]()  # Of each instruction's first token.
+        self.offsets = vec[i64]()  # In the text, for each of `starts`.
         self.preserved = preserved
         self.next_id: i64 = 1
         self.bound: i64 = 1
-        # By id: where each type is declared, and the type of each value.
-        self.types: dict[int, int] = {}
-        self.values: dict[int, int] = {}
+        self.first: Token | None = None  # The first two ids of the instruction.
+        self.second: Token | None = None
 
-    def begin(self, span: int) -> None:
+    def begin(self, offset: i64) -> None:
         self.start = len(self.words)
         self.starts = append(self.starts, self.start)
-        self.spans = append(self.spans, span)
+        self.offsets = append(self.offsets, offset)
+        self.first = self.second = None
         self.word(0)
 
     def word(self, value: i64) -> None:
@@ -58,6 +58,10 @@ class Encoder(Receiver):
         if not token.id:
             token.id = self.new_id(token)
             self.bound = max(self.bound, token.id + 1)
+        if len(self.words) == self.start + 1:
+            self.first = token
+        elif len(self.words) == self.start + 2:
+            self.second = token
         self.word(token.id)
 
     def new_id(self, token: Token) -> i64:
@@ -85,8 +89,8 @@ class Encoder(Receiver):
         return i64(self.words[position])
 
     def number(self, token: Token, entry: Entry) -> None:
-        first = self.at(self.start + 1)
-        declaration = self.types.get(self.values.get(first, 0) if entry.value == op.Switch else first, 0)
+        first = self.first
+        declaration = 0 if first is None else max(first.type, 0) if entry.value == op.Switch else first.declaration
         opcode = self.at(declaration) & 0xFFFF
         if opcode != op.TypeInt and (opcode != op.TypeFloat or entry.value == op.Switch):
             need = "a selector that is an integer" if entry.value == op.Switch else "an integer or float type"
@@ -95,7 +99,8 @@ class Encoder(Receiver):
         third: int = self.at(declaration + 3) if self.at(declaration) >> 16 > 3 else NO_ENCODING
         form = float_format(width, third)
         if opcode == op.TypeInt and 0 < width <= 64:
-            bits = parse_integer(token.name(), width, third != 0)
+            bits: int = token.digits() if width >= 32 else -1
+            bits = bits if bits >= 0 else parse_integer(token.name(), width, third != 0)
         elif opcode == op.TypeFloat and form is not None:
             bits = parse_float(token.name(), form)
         else:
@@ -115,18 +120,22 @@ class Encoder(Receiver):
         if size > MAX_WORDS:
             raise ValueError(f"this instruction has {size} words, but the most is {MAX_WORDS}")
         self.words[start] = u32(size << 16 | entry.value)
-        if entry.has_type or (entry.has_result and entry.value in grammar.TYPE_OPCODES):
-            known, result = (self.values, self.at(start + 2)) if entry.has_type else (self.types, self.at(start + 1))
-            if result in known:
-                raise ValueError("this result is already defined")
-            known[result] = self.at(start + 1) if entry.has_type else start
+        first, second = self.first, self.second
+        if entry.has_type and first is not None and second is not None:
+            if second.type >= 0:
+                raise ValueError(f"{second.name()} is defined twice")
+            second.type = first.declaration
+        elif entry.has_result and first is not None and entry.value != op.Label and entry.value in grammar.TYPE_OPCODES:
+            if first.declaration:
+                raise ValueError(f"{first.name()} is defined twice")
+            first.declaration = start
         if entry.value == op.TypeFloat and size == 4 and not float_format(self.at(start + 2), self.at(start + 3)):
             raise ValueError(f"this encoding is not {self.at(start + 2)} bits wide")
 
     def binary(self, version: int) -> bytes:
-        out = BytesWriter()
         for position, word in enumerate([MAGIC_WORD, version, GENERATOR, self.bound & 0xFFFFFFFF]):
             self.words[position] = u32(word)
+        out = BytesWriter()
         for each in self.words:
             write_u32_le(out, each)
         return out.getvalue()
@@ -180,7 +189,7 @@ class Assembly:
 
     def place(self, position: int) -> Place:
         """The line of the instruction that holds a word, marked up to any comment."""
-        start = span_start(self.encoder.spans[bisect_right(list(self.encoder.starts), position) - 1])
+        start = self.encoder.offsets[bisect_right(list(self.encoder.starts), position) - 1]
         rest = REST_OF_LINE.match(self.scanner.text, start - self.scanner.base)
         return place_of(self.sources, make_span(start, start + (len(rest[0].rstrip()) if rest else 0)))
 

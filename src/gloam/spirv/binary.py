@@ -55,7 +55,7 @@ class Binary:
         return i64(read_u32_le(self.data, 4 * position))
 
     def string(self, position: i64) -> bytes:
-        return self.data[4 * position : self.data.index(b"\0", 4 * position)]
+        return self.data[4 * position : string_end(self.data, 4 * position)]
 
     def definition(self, id: i64) -> i64:
         """The number of the instruction that defines `id`."""
@@ -93,6 +93,12 @@ class Binary:
             negative = self.word(declaration + 3) and bits >> 32 * size - 1
             return str(bits - (1 << 32 * size) if negative else bits)
         return " ".join([f"!{self.word(position + index)}" for index in range(size)])
+
+
+def string_end(data: bytes, offset: i64) -> i64:
+    while offset < len(data) and data[offset]:
+        offset += 1
+    return offset
 
 
 def instruction_entry(opcode: i64) -> Entry | None:
@@ -200,8 +206,8 @@ class Decoder:
                 raise Malformed(f"cannot apply {grammar.CORE.name_of(word)}")
             return self.enumerant(grammar.CORE, word, position + 1)
         if kind.category == grammar.STRING:
-            terminator = binary.data.find(b"\0", 4 * position, 4 * self.end)
-            if terminator < 0:
+            terminator = string_end(binary.data, 4 * position)
+            if terminator >= 4 * self.end:
                 raise Malformed("has a string with no end")
             return terminator // 4 + 1
         end = position + (binary.word(binary.number_type(self.start) + 2) + 31) // 32

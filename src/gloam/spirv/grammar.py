@@ -27,6 +27,7 @@ ENUM: Final = 10
 MASK: Final = 11
 PAIR: Final = 12
 
+SMALL_VALUES: Final = 128
 BASIC_KINDS: Final = """Nothing IdResultType IdResult IdRef LiteralInteger LiteralFloat LiteralString
     LiteralContextDependentNumber LiteralExtInstInteger LiteralSpecConstantOpInteger"""
 PAIRS: Final = {
@@ -73,11 +74,13 @@ class Kind:
         self.parts: list[Operand] = []  # Of a pair.
         self._rows = rows
         self._by_value: dict[int, Entry] = {}
+        self._small: list[Entry | None] = []  # By value, for the low values that most modules keep to.
         self._by_name: dict[str, Entry] = {}
 
     def _load(self) -> None:
         entries = [Entry(row) for row in self._rows.splitlines()]
         self._by_value = {entry.value: entry for entry in reversed(entries)}
+        self._small = [self._by_value.get(value) for value in range(SMALL_VALUES)]
         self._by_name = {name: entry for entry in entries for name in entry.names}
         self._rows = ""
 
@@ -86,13 +89,15 @@ class Kind:
             self._load()
         return self._by_name
 
-    def find(self, value: int) -> Entry | None:
+    def find(self, value: i64) -> Entry | None:
+        if 0 <= value < len(self._small):
+            return self._small[value]
         if self._rows:
             self._load()
         return self._by_value.get(value)
 
     def name_of(self, value: int) -> str:
-        entry = self.find(value)
+        entry = self.find(value) if value < NEVER else None
         return str(value) if entry is None else entry.name
 
     def values(self, names: str) -> frozenset[int]:

@@ -4,6 +4,8 @@ import re
 import struct
 from typing import Final
 
+from librt.strings import BytesWriter, read_u32_le, write_f32_le, write_f64_le
+
 from gloam.spirv.enums import FPEncoding
 
 INTEGER: Final = re.compile(r"([-+]?)(?:0[xX]([0-9a-fA-F]{1,100})|(0[0-7]{0,100})|([1-9][0-9]{0,100}))")
@@ -60,6 +62,9 @@ def parse_float(text: str, form: FloatFormat) -> int:
 
     Decimal is rounded to the nearest float or double; the narrower formats then take that float, cut short.
     """
+    bits = _ordinary_single(text) if form is SINGLE else -1
+    if bits >= 0:
+        return bits
     sign = form.sign if text.startswith("-") else 0
     match = HEX_FLOAT.fullmatch(text)
     if match is not None:
@@ -77,6 +82,22 @@ def parse_float(text: str, form: FloatFormat) -> int:
     if bits > form.largest:
         raise ValueError(f"{text} is too large for a float of {form.width} bits")
     return sign | bits
+
+
+def _ordinary_single(text: str) -> int:
+    """A shortcut for a plain decimal that is not near a tie or the ends of the range. It gives -1 for any other."""
+    points = 0
+    for index in range(int(text.startswith("-")), len(text)):
+        code = ord(text[index])
+        points += 1 if code == ord(".") else 0 if ord("0") <= code <= ord("9") else 2
+    if points > 1 or not 0 < len(text) < 30 or text[-1] in ".-":
+        return -1
+    out = BytesWriter()
+    value = float(text)
+    write_f64_le(out, value)
+    write_f32_le(out, value)
+    both = out.getvalue()
+    return -1 if read_u32_le(both, 0) & 0x1FFFFFFF == 0x10000000 else int(read_u32_le(both, 8))
 
 
 def _double_bits(value: float) -> int:

@@ -15,7 +15,7 @@ from gloam.spirv import grammar, op
 from gloam.spirv.environment import version_name
 from gloam.spirv.grammar import Entry, Kind, Operand
 from gloam.spirv.literals import SINGLE, parse_float, parse_integer
-from gloam.spirv.scanner import QUOTE, Scanner, Token
+from gloam.spirv.scanner import BACKSLASH, QUOTE, Scanner, Token
 
 BANG: Final = 33
 PERCENT: Final = 37
@@ -25,8 +25,8 @@ ESCAPE: Final = re.compile(rb"\\(.)", re.DOTALL)
 class Receiver:
     """Any method may raise ValueError, which is reported at the token in hand."""
 
-    def begin(self, span: int) -> None:
-        """An instruction starts at `span`."""
+    def begin(self, offset: i64) -> None:
+        """An instruction starts at this offset in the source map."""
         raise NotImplementedError
 
     def id(self, token: Token) -> None:
@@ -65,6 +65,7 @@ class Parser:
         self.entry = grammar.CORE.by_name()["OpNop"]
         self.last_id = self.scanner.token
         self.last_string = b""
+        self.opcode_start: i64 = 0
         self.raw = False  # After `!word`, the grammar no longer applies.
 
     def parse(self) -> None:
@@ -72,7 +73,6 @@ class Parser:
         scanner = self.scanner
         scanner.rewind()
         while not scanner.at_end:
-            start = scanner.start
             try:
                 self.instruction()
             except ValueError as error:
@@ -80,7 +80,7 @@ class Parser:
                     self.reporter.error(error.args[2], "assembly", error.args[0], error.args[1])
                 else:
                     self.reporter.error(scanner.span(), "assembly", str(error))
-                while not scanner.at_boundary or scanner.start == start:
+                while not scanner.at_end and (not scanner.at_boundary or scanner.start == self.opcode_start):
                     scanner.advance()
         if scanner.start < len(scanner.text) - 2:
             self.reporter.error(scanner.span(), "assembly", "this is not UTF-8 text: it holds a zero byte")
@@ -88,12 +88,14 @@ class Parser:
     def instruction(self) -> None:
         scanner = self.scanner
         start = scanner.base + scanner.start
-        self.receiver.begin(scanner.span())
+        self.receiver.begin(start)
         result = scanner.token if scanner.assigns else None
         if result is not None:
             scanner.advance()
-            scanner.advance()
-        elif scanner.token.first == BANG or (scanner.token.entry is None and scanner.token.spelling() == b"OpUnknown"):
+        self.opcode_start = scanner.start
+        if result is None and (
+            scanner.token.first == BANG or (scanner.token.entry is None and scanner.token.spelling() == b"OpUnknown")
+        ):
             self.raw_instruction()
             return
         entry = self.entry = self.opcode()
@@ -199,7 +201,12 @@ class Parser:
     def single_word(self, token: Token, kind: Kind) -> None:
         """Reads a literal or an enumerant, and then the operands that it brings."""
         if token.kind is not kind:
-            self.interpret(token, kind)
+            token.value = token.digits() if kind.category == grammar.INTEGER else -1
+            token.entry = None
+            if token.value < 0:
+                token.kind = None
+                self.interpret(token, kind)
+            token.kind = kind
         value, entry = token.value, token.entry
         self.receiver.word(value)
         self.scanner.advance()
@@ -230,7 +237,6 @@ class Parser:
         else:
             entry = self.lookup(kind, name, kind.name if kind.index else f"{kind.name} instruction")
             value = entry.value
-        token.kind = kind
         token.entry = entry
         token.value = value
 
@@ -238,9 +244,9 @@ class Parser:
         spelling = token.spelling()
         if token.first != QUOTE:
             raise ValueError(f"expected a string in quotes, but found `{token.name()}`")
-        if len(spelling) < 2 or not spelling.endswith(b'"'):
+        if len(spelling) < 2 or spelling[-1] != QUOTE:
             raise ValueError("this string has no closing quote")
-        self.last_string = ESCAPE.sub(rb"\1", spelling[1:-1]) if b"\\" in spelling else spelling[1:-1]
+        self.last_string = ESCAPE.sub(rb"\1", spelling[1:-1]) if BACKSLASH in spelling else spelling[1:-1]
         self.receiver.string(self.last_string)
         self.scanner.advance()
 

@@ -18,9 +18,11 @@ _CLASSES: Final = {b" \t\r\n": BLANK, b";": COMMENT, b",()": PUNCTUATION, b'"\\'
 CLASS: Final = bytes([sum([sort for group, sort in _CLASSES.items() if byte in group]) for byte in range(256)])
 NEWLINE: Final = 10
 QUOTE: Final = 34
+ZERO: Final = 48
 EQUALS: Final = 61
 BACKSLASH: Final = 92
 KEY_MASK: Final = (1 << 54) - 1
+KEYED: Final = 6  # How many of the last bytes of a token follow from its key and its other bytes.
 
 
 class Token:
@@ -36,13 +38,31 @@ class Token:
         self.kind: Kind | None = None
         self.entry: Entry | None = None
         self.value: i64 = 0
-        self.id: i64 = 0  # For whoever receives the instructions.
+        # For whoever receives the instructions: as an id, its number, what it declares as a type, and its type.
+        self.id: i64 = 0
+        self.declaration: i64 = 0
+        self.type: i64 = -1
 
     def spelling(self) -> bytes:
         return self.text[self.start : self.end]
 
     def name(self) -> str:
-        return self.spelling().decode("utf-8", "replace")
+        try:
+            return self.spelling().decode()  # Much quicker than with a handler for errors.
+        except UnicodeDecodeError:
+            return self.spelling().decode("utf-8", "replace")
+
+    def digits(self) -> i64:
+        """The value of up to nine plain decimal digits, which is nearly every integer, or -1."""
+        value: i64 = 0
+        if self.end - self.start > 9 or (self.first == ZERO and self.end - self.start > 1):
+            return -1
+        for position in range(self.start, self.end):
+            digit: i64 = self.text[position] - ZERO
+            if not 0 <= digit <= 9:
+                return -1
+            value = 10 * value + digit
+        return value
 
 
 class Scanner:
@@ -59,7 +79,7 @@ class Scanner:
         self.next_start: i64 = 0
         self.at_end = False
         self.at_boundary = False
-        self.assigns = False  # The next token is `=`.
+        self.assigns = False  # An `=` follows, which is not a token of its own.
 
     def rewind(self) -> None:
         self.next_start = self.skip_blanks(0)
@@ -78,8 +98,10 @@ class Scanner:
             position += 1
             byte = text[position]
         if CLASS[byte] == QUOTING:
-            position = self.skip_quoted(position)
-            key = hash(text[start:position]) & KEY_MASK
+            end = self.skip_quoted(position)
+            while position < end:
+                key = (key * 257 + text[position]) & KEY_MASK
+                position += 1
         elif position == start and byte:
             key = byte
             position += 1
@@ -90,6 +112,8 @@ class Scanner:
         self.next_start = position = self.skip_blanks(position)
         self.at_end = self.end == start
         self.assigns = text[position] == EQUALS and CLASS[text[position + 1]] != PART
+        if self.assigns:
+            self.next_start = self.skip_blanks(position + 1)
         self.at_boundary = self.at_end or self.assigns or self.token.is_opcode
 
     def skip_blanks(self, position: i64) -> i64:
@@ -112,20 +136,23 @@ class Scanner:
         return position
 
     def intern(self, start: i64, end: i64, key: i64) -> Token:
-        bucket = (key ^ key >> 15 ^ key >> 31) & (len(self.buckets) - 1)
+        bucket = ((key ^ key >> 24) & 0x3FFFFFFF) * 0x9E3779B1 >> 24 & (len(self.buckets) - 1)
         token = self.buckets[bucket]
         while token is not None:
-            if token.key == key and token.end - token.start == end - start and self.repeats(token, start):
+            if (
+                token.key == key
+                and token.end - token.start == end - start
+                and (end - start <= KEYED or self.repeats(token, start))
+            ):
                 return token
             token = token.following
         token = self.buckets[bucket] = Token(self.text, start, end, key, self.buckets[bucket])
         return token
 
     def repeats(self, token: Token, start: i64) -> bool:
-        """Whether a token of the same key and length is at `start`. The key gives the last six bytes from the rest."""
+        """Whether a token of the same key and length is at `start`."""
         text = self.text
-        quoted = text[token.end - 1] == QUOTE
-        for index in range(token.end - token.start - (0 if quoted else 6)):
+        for index in range(token.end - token.start - KEYED):
             if text[token.start + index] != text[start + index]:
                 return False
         return True

@@ -11,6 +11,7 @@ from gloam.spirv.enums import (
     StorageClass,
 )
 from gloam.spirv.grammar import name_of
+from gloam.spirv.validator.declarations import BUILT_INS
 from gloam.spirv.validator.model import (
     NO_FUNCTION,
     UNKNOWN,
@@ -27,7 +28,6 @@ from gloam.spirv.validator.shapes import (
 from gloam.spirv.validator.stages import FRAGMENT, MESH, VERTEX, stage_names, stages
 
 CODE: Final = "built-in"
-BUILT_INS: Final = grammar.KINDS_BY_NAME["BuiltIn"]
 
 # The stages that read each built-in, those that write it, its type, and the numbers of its VUIDs: for the wrong stage,
 # storage class and type, and then for reading or writing it in a stage that only does the other.

@@ -227,6 +227,8 @@ class Checker:
 
 
 def check_constructs(module: Module) -> None:
+    if not any(block.successors or block.merge for block in module.blocks):
+        return
     checker = Checker(module)
     checker.add_merge_edges()
     if module.shader:

@@ -8,6 +8,7 @@ from gloam.spirv.validator import model
 from gloam.spirv.validator.model import NO_ANNOTATIONS, NO_TYPE, UNKNOWN, WHOLE, Annotation, Instruction, Type
 from gloam.spirv.validator.module import Module
 
+BUILT_INS: Final = grammar.KINDS_BY_NAME["BuiltIn"]
 CAPABILITIES: Final = grammar.KINDS_BY_NAME["Capability"]
 LAYOUT_DECORATIONS: Final = grammar.values(
     "Decoration", "Block BufferBlock Offset OffsetIdEXT ArrayStride ArrayStrideIdEXT MatrixStride RowMajor ColMajor"
@@ -78,6 +79,7 @@ def declare_capability(module: Module, capability: int) -> None:
     entry = CAPABILITIES.find(capability)
     if entry is not None and capability not in module.capabilities:
         module.capabilities.add(capability)
+        module.capability_names.update(entry.names)
         module.shader |= capability == Capability.Shader
         module.variable_pointers |= capability == Capability.VariablePointersStorageBuffer
         for name in entry.capabilities:
@@ -96,10 +98,12 @@ def annotate(module: Module, source: Instruction, kind: int, value: int, target_
         if target.decorations is NO_ANNOTATIONS:
             target.decorations = []
         target.decorations.append(annotation)
-    elif isinstance(target, Type):
-        if target.member_decorations is NO_ANNOTATIONS:
-            target.member_decorations = []
-        target.member_decorations.append(annotation)
+    elif isinstance(target, Type) and member < target.operand_count:
+        if not target.member_decorations:
+            target.member_decorations = [[] for _ in range(target.operand_count)]
+            target.member_kinds = set()
+        target.member_decorations[member].append(annotation)
+        target.member_kinds.add(kind)
     if kind == Decoration.BuiltIn and value == BuiltIn.WorkgroupSize:
         module.workgroup_size = target
     if kind in (Decoration.BuiltIn, Decoration.NoContraction, Decoration.FPFastMathMode):
@@ -205,11 +209,10 @@ def declare_struct(module: Module, type: Type) -> None:
         type.depth = max(type.depth, member.depth + 1)
     if type.is_any_block():
         type.holds |= model.HOLDS_BLOCK
-    type.member_kinds = frozenset([annotation.kind for annotation in type.member_decorations])
     type.has_built_ins = type.has_member_with(Decoration.BuiltIn)
     if type.has_built_ins:
         type.holds &= ~model.HOLDS_USER_BOOL
-    if not LAYOUT_DECORATIONS.isdisjoint(type.member_kinds):
+    if type.member_decorations and not LAYOUT_DECORATIONS.isdisjoint(type.member_kinds):
         type.holds |= model.HOLDS_LAYOUT
 
 

@@ -76,7 +76,7 @@ def build_graph(module: Module) -> None:
             names = f"{block_name(module, index)} comes before {block_name(module, dominators.parents[index])}"
             module.error(label_of(module, index), CODE, f"the block {names}, which dominates it")
     for function in module.functions:
-        entries = module.reaching(function.entry_points)
+        entries = module.reaching(function.entry_points) if function.block_count > 1 else []
         if any(ExecutionMode.MaximallyReconvergesKHR in entry.function.modes for entry in entries):
             check_reconvergence(module, function)
 

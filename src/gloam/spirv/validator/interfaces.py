@@ -16,6 +16,7 @@ from gloam.spirv.validator.model import (
     HOLDS_FLOAT8,
     HOLDS_PHYSICAL_POINTER,
     NO_FUNCTION,
+    UNKNOWN,
     EntryPoint,
     Instruction,
     Type,
@@ -70,14 +71,14 @@ class Interface:
         self.built_ins: set[tuple[int, int]] = set()
         self.singles: set[int] = set()
         self.workgroup: list[Instruction] = []
-        self.owners: dict[int, Instruction] = {}  # By the space of locations, the location and the component.
+        self.claims: dict[int, list[tuple[Instruction, int]]] = {}  # By location: who has which components.
         self.sizes: dict[Type, int] = {}
 
     def check(self) -> None:
         module, entry = self.module, self.entry
-        if module.version >= V1_4 and len(entry.listed) < len(entry.interface):
+        if module.version >= V1_4 and entry.repeats:
             module.error(entry.instruction, CODE, "from SPIR-V 1.4, an entry point lists each variable once")
-        for id in dict.fromkeys(entry.interface):
+        for id in entry.listed:
             variable = module.find(id)
             if not variable.is_variable() or variable.function is not NO_FUNCTION:
                 module.error(entry.instruction, CODE, f"{module.name(id)} is not a global variable")
@@ -134,7 +135,7 @@ class Interface:
             return
         if variable.has(Decoration.Location) or variable.has(Decoration.Component):
             raise Invalid("a built-in has no Location or Component", "Location-04915")
-        for annotation in type.member_decorations if type.has_built_ins else variable.decorations:
+        for annotation in type.all_decorations() if type.has_built_ins else variable.decorations:
             if annotation.kind == Decoration.BuiltIn and is_passed(variable):
                 if (storage, annotation.value) in self.built_ins:
                     vuid = "OpEntryPoint-09658" if storage == StorageClass.Input else "OpEntryPoint-09659"
@@ -201,63 +202,65 @@ class Interface:
             vuid = "Location-04917" if type.opcode == op.TypeStruct else "Location-04916"
             raise Invalid(f"{self.module.name(variable.id)} needs a Location", vuid)
         else:
-            for index, found in enumerate(type.decorations_by_member()):
-                if Decoration.Location not in found:
+            for index, member in enumerate(type.members):
+                location = type.member_decoration(index, Decoration.Location)
+                if location == UNKNOWN:
                     raise Invalid(f"this block has no Location, so its member {index} needs one", "Location-04919")
-                self.place(
-                    variable, space, type.members[index], found[Decoration.Location], found.get(Decoration.Component, 0)
-                )
+                self.place(variable, space, member, location, type.member_decoration(index, Decoration.Component))
 
     def place(self, variable: Instruction, space: int, type: Type, location: int, component: int) -> None:
         repeats = 1
         while type.opcode == op.TypeArray:
             repeats = min(repeats * max(type.count, 1), MAX_LOCATIONS)
             type = type.element
-        size = self.size(type)
+        if NUMBERS.fits(type):
+            components, size = max(type.count, 1) * (2 if type.width == 64 else 1), numeric_size(type)
+        else:
+            size = self.size(type)
+            components = 4 * size
         vuid = "OpEntryPoint-08721" if variable.operand(0) == StorageClass.Input else "OpEntryPoint-08722"
-        is_packed = type.opcode != op.TypeStruct and type.opcode != op.TypeMatrix
-        components = max(type.count, 1) * (2 if type.width == 64 else 1) if is_packed else 4 * size
         for index in range(repeats):
             self.claim(variable, space, 4 * (location + index * size) + max(component, 0), components, vuid)
 
     def claim(self, variable: Instruction, space: int, first: int, count: int, vuid: str) -> None:
-        for slot in range(first, min(first + count, 4 * MAX_LOCATIONS)):
-            key = space * 4 * MAX_LOCATIONS + slot
-            if key in self.owners:
-                names = f"{self.module.name(variable.id)} and {self.module.name(self.owners[key].id)}"
-                raise Invalid(
-                    f"{names} both take component {slot % 4} of location {slot // 4} in `{self.entry.name}`", vuid
-                )
-            self.owners[key] = variable
+        """Takes `count` components, from the `first` of all the locations in a space."""
+        end = min(first + count, 4 * MAX_LOCATIONS)
+        for location in range(first // 4, (end + 3) // 4):
+            mask = (1 << min(end - 4 * location, 4)) - (1 << max(first - 4 * location, 0))
+            key = space * MAX_LOCATIONS + location
+            claims = self.claims.setdefault(key, [])
+            for owner, taken in claims:
+                if taken & mask:
+                    names = f"{self.module.name(variable.id)} and {self.module.name(owner.id)}"
+                    raise Invalid(f"{names} overlap at location {location} of `{self.entry.name}`", vuid)
+            claims.append((variable, mask))
 
     def size(self, whole: Type) -> int:
         """How many locations a type takes."""
         pending = [whole]
         while pending:
             type = pending[-1]
-            parts = (
-                type.members
-                if type.opcode == op.TypeStruct
-                else [type.element]
-                if type.opcode in (op.TypeArray, op.TypeMatrix)
-                else []
-            )
+            is_repeated = type.opcode == op.TypeArray or type.opcode == op.TypeMatrix
+            parts = [type.element] if is_repeated else type.members
             waiting = [each for each in parts if each not in self.sizes]
             if waiting:
                 pending += waiting
                 continue
             pending.pop()
             if type.has_member_with(Decoration.Location):
-                raise Invalid(
-                    f"{self.module.name(type.id)} is given a Location, so its members cannot have one", "Location-04918"
-                )
-            if parts or type.opcode == op.TypeStruct:
+                message = f"{self.module.name(type.id)} is given a Location, so its members cannot have one"
+                raise Invalid(message, "Location-04918")
+            if is_repeated or type.opcode == op.TypeStruct:
                 self.sizes[type] = min(sum([self.sizes[each] for each in parts]) * max(type.count, 1), MAX_LOCATIONS)
             elif NUMBERS.fits(type):
-                self.sizes[type] = 2 if type.width == 64 and type.count > 2 else 1
+                self.sizes[type] = numeric_size(type)
             else:
                 raise Invalid(f"{self.module.describe(type)} cannot be given a location")
         return self.sizes[whole]
+
+
+def numeric_size(type: Type) -> int:
+    return 2 if type.width == 64 and type.count > 2 else 1
 
 
 def check_interfaces(module: Module) -> None:

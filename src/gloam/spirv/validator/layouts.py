@@ -12,6 +12,7 @@ from gloam.spirv.validator.declarations import TEXTURES
 from gloam.spirv.validator.model import (
     UNKNOWN,
     Type,
+    value_in,
 )
 from gloam.spirv.validator.module import Module
 
@@ -94,11 +95,16 @@ class Layout:
             )
             part.element = self.part(type.element, part.matrix_stride, part.is_row_major)
             return [part.element]
-        for index, found in enumerate(type.decorations_by_member() if type.opcode == op.TypeStruct else []):
-            offset = self.given(found.get(Decoration.Offset, UNKNOWN), found.get(Decoration.OffsetIdEXT, UNKNOWN))
-            inner = self.part(type.members[index], found.get(Decoration.MatrixStride, 0), Decoration.RowMajor in found)
-            part.members.append(Member(index, offset, inner, inner.is_row_major or Decoration.ColMajor in found))
-        part.members.sort(key=lambda member: member.offset if member.offset >= 0 else 1 << 32)
+        is_sorted = True
+        for index in range(len(type.members) if type.opcode == op.TypeStruct else 0):
+            found = type.decorations_of(index)
+            offset = self.given(value_in(found, Decoration.Offset), value_in(found, Decoration.OffsetIdEXT))
+            stride, is_row_major = value_in(found, Decoration.MatrixStride), value_in(found, Decoration.RowMajor) == 0
+            inner = self.part(type.members[index], max(stride, 0), is_row_major)
+            is_sorted = is_sorted and offset >= (part.members[-1].offset if index else 0)
+            part.members.append(Member(index, offset, inner, is_row_major or value_in(found, Decoration.ColMajor) == 0))
+        if not is_sorted:
+            part.members.sort(key=lambda member: member.offset if member.offset >= 0 else 1 << 32)
         return [member.part for member in part.members]
 
     def measure(self, part: Part) -> None:

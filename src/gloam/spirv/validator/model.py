@@ -10,6 +10,7 @@ from librt.strings import read_u32_le
 from mypy_extensions import i64
 
 from gloam.spirv import op
+from gloam.spirv.binary import string_end
 from gloam.spirv.grammar import Kind
 from gloam.spirv.validator.traits import Traits, traits_of
 
@@ -62,6 +63,13 @@ class Annotation:
         self.source = source
 
 
+def value_in(annotations: list[Annotation], kind: int) -> int:
+    for annotation in annotations:
+        if annotation.kind == kind:
+            return annotation.value
+    return UNKNOWN
+
+
 class Function:
     """`entry_points` has a bit for each entry point that reaches it, and `stages` for each of their models."""
 
@@ -93,9 +101,12 @@ class Block:
 
 
 NO_FUNCTION: Final = Function(0)
-NO_KINDS: Final[frozenset[int]] = frozenset()
 NO_BLOCK: Final = Block(0, 0)
+# Empty collections that are shared, and so must be replaced and never added to.
 NO_ANNOTATIONS: Final[list[Annotation]] = []
+NO_MEMBER_ANNOTATIONS: Final[list[list[Annotation]]] = []
+NO_MEMBERS: Final[list["Type"]] = []
+NO_KINDS: Final[set[int]] = set()
 
 
 class Instruction:
@@ -130,17 +141,14 @@ class Instruction:
 
     def string(self, index: int) -> str:
         offset = 4 * (self.first + index)
-        return self.data[offset : self.data.index(b"\0", offset)].decode("utf-8", "replace")
+        return self.data[offset : string_end(self.data, offset)].decode("utf-8", "replace")
 
     def after_string(self, index: int) -> int:
-        return self.data.index(b"\0", 4 * (self.first + index)) // 4 + 1 - self.first
+        return string_end(self.data, 4 * (self.first + index)) // 4 + 1 - self.first
 
     def decoration(self, kind: int) -> int:
         """The first parameter of a decoration, which is 0 if it has none, or UNKNOWN if the decoration is absent."""
-        for annotation in self.decorations:
-            if annotation.kind == kind:
-                return annotation.value
-        return UNKNOWN
+        return value_in(self.decorations, kind)
 
     def has(self, kind: int) -> bool:
         return self.decoration(kind) != UNKNOWN
@@ -166,8 +174,8 @@ class Type(Instruction):
         super().__init__(data, start, number, traits, nothing)
         self.element = self.type
         self.component = self.type
-        self.members: list[Type] = []  # Of a struct, or the parameters of a function.
-        self.member_decorations = NO_ANNOTATIONS
+        self.members: list[Type] = NO_MEMBERS  # Of a struct, or the parameters of a function.
+        self.member_decorations = NO_MEMBER_ANNOTATIONS
         self.member_kinds = NO_KINDS  # Of its members' decorations.
         self.scalar = 0
         self.width = 0
@@ -209,17 +217,19 @@ class Type(Instruction):
         return type
 
     def has_member_with(self, kind: int) -> bool:
-        return kind in self.member_kinds
+        return self.member_kinds is not NO_KINDS and kind in self.member_kinds
 
     def member(self, index: int) -> "Type":
         return self.members[index] if 0 <= index < len(self.members) else self.type
 
-    def decorations_by_member(self) -> list[dict[int, int]]:
-        found: list[dict[int, int]] = [{} for _ in self.members]
-        for annotation in self.member_decorations:
-            if annotation.member < len(found):
-                found[annotation.member][annotation.kind] = annotation.value
-        return found
+    def decorations_of(self, member: int) -> list[Annotation]:
+        return self.member_decorations[member] if member < len(self.member_decorations) else NO_ANNOTATIONS
+
+    def member_decoration(self, member: int, kind: int) -> int:
+        return value_in(self.decorations_of(member), kind)
+
+    def all_decorations(self) -> list[Annotation]:
+        return self.decorations + [annotation for member in self.member_decorations for annotation in member]
 
 
 NO_TYPE: Final = Type(b"\0\0\1\0", 0, 0, traits_of(op.Nop), None)
@@ -233,5 +243,6 @@ class EntryPoint:
         self.function = function
         self.stage = stage
         self.name = instruction.string(first + 2)
-        self.interface = instruction.operands(instruction.after_string(first + 2))
-        self.listed = set(self.interface)
+        interface = instruction.operands(instruction.after_string(first + 2))
+        self.listed = dict.fromkeys(interface)
+        self.repeats = len(self.listed) < len(interface)

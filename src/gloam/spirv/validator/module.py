@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from gloam.source.diagnostic import ERROR, WARNING, Note
 from gloam.source.limits import MAX_ERRORS
@@ -85,6 +85,7 @@ class Module:
         self.variables: list[Instruction] = []  # The global ones.
         self.annotations: list[Annotation] = []
         self.capabilities: set[int] = set()
+        self.capability_names: set[str] = set()
         self.extensions: set[str] = set()
         self.addressing = UNKNOWN
         self.memory_model = UNKNOWN
@@ -97,7 +98,6 @@ class Module:
         self.roots: dict[Instruction, Instruction] = {}  # Of the chains of pointers that have been followed.
         self.sources: dict[Instruction, list[str]] = {}
         self.dominators: Dominators = NO_GRAPH
-        self.local_variable_count = 0
         self.facts: set[object] = set()  # Whatever a rule must remember having seen.
         self.problems: list[Problem] = []
         self.error_count = 0
@@ -108,8 +108,9 @@ class Module:
     def has(self, capability: int) -> bool:
         return capability in self.capabilities
 
-    def find(self, id: int) -> Instruction:
-        return self.instructions[self.binary.definition(id)]
+    def find(self, id: i64) -> Instruction:
+        definitions = self.binary.definitions
+        return self.instructions[definitions[id] if id < len(definitions) else self.binary.definition(id)]
 
     def argument(self, instruction: Instruction, index: int) -> Instruction:
         return self.find(instruction.operand(index))
@@ -147,16 +148,20 @@ class Module:
 
     def is_available(self, value: Instruction, block: Block) -> bool:
         """Whether every path to a block passes through that of a value."""
-        return not self.dominators.reaches(block.index) or self.dominators.dominates(value.block.index, block.index)
+        return (
+            value.block is block
+            or not self.dominators.reaches(block.index)
+            or self.dominators.dominates(value.block.index, block.index)
+        )
 
     def is_negative(self, value: Instruction) -> bool:
         signed = value.opcode == op.Constant and value.type.scalar == SIGNED
         return signed and value.operand(value.operand_count - 1) >= 1 << 31
 
     def is_new(self, fact: object) -> bool:
-        new = fact not in self.facts
+        known = len(self.facts)
         self.facts.add(fact)
-        return new
+        return len(self.facts) > known
 
     def reaching(self, mask: int) -> list[EntryPoint]:
         """The entry points in a mask, such as `Function.entry_points`."""
@@ -179,9 +184,10 @@ class Module:
         return found
 
     def entry_points_using(self, instruction: Instruction) -> list[EntryPoint]:
-        mask = 0
-        for user in self.dependents(instruction):
-            mask |= user.function.entry_points
+        mask = instruction.function.entry_points
+        for user in self.users.get(instruction.id, []):
+            for each in self.dependents(user) if user.function is NO_FUNCTION else [user]:
+                mask |= each.function.entry_points
         return self.reaching(mask)
 
     # Demands that many rules make.

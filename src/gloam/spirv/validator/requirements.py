@@ -3,77 +3,68 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation
+from gloam.spirv.enums import BuiltIn, GroupOperation
 from gloam.spirv.environment import NEVER, version_name
 from gloam.spirv.grammar import Entry, Kind
-from gloam.spirv.validator.declarations import CAPABILITIES
-from gloam.spirv.validator.model import Instruction
+from gloam.spirv.validator.declarations import BUILT_INS, CAPABILITIES
 from gloam.spirv.validator.module import Invalid, Module, either
 
-STORAGE_16: Final = grammar.values(
-    "Capability",
-    """StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16
-    WorkgroupMemoryExplicitLayout16BitAccessKHR""",
-)
-AMD_GROUP_OPERATIONS: Final = frozenset(range(op.GroupIAddNonUniformAMD, op.GroupSMaxNonUniformAMD + 1))
+GROUP_OPERATIONS: Final = grammar.KINDS_BY_NAME["GroupOperation"]
 
 
-def check_capabilities(module: Module, entry: Entry, what: str) -> None:
-    offered = [CAPABILITIES.by_name()[name] for name in entry.capabilities]
-    if offered and not any(module.has(capability.value) for capability in offered):
+def title(kind: Kind, entry: Entry) -> str:
+    return entry.name if kind is grammar.CORE else f"the {kind.name} {entry.name}"
+
+
+def check_capabilities(module: Module, kind: Kind, entry: Entry) -> None:
+    for name in entry.capabilities:
+        if name in module.capability_names:
+            return
+    if entry.capabilities:
         wanted = f"the capability {either(entry.capabilities)}"
-        raise Invalid(f"{what} needs {wanted}", "", f"add `OpCapability {entry.capabilities[0]}`")
+        raise Invalid(f"{title(kind, entry)} needs {wanted}", "", f"add `OpCapability {entry.capabilities[0]}`")
 
 
-def check_version(module: Module, entry: Entry, what: str) -> None:
+def check_version(module: Module, kind: Kind, entry: Entry) -> None:
     if module.version > entry.last_version:
-        raise Invalid(f"{what} was removed after SPIR-V {version_name(entry.last_version)}")
+        raise Invalid(f"{title(kind, entry)} was removed after SPIR-V {version_name(entry.last_version)}")
     if module.version < entry.version and module.extensions.isdisjoint(entry.extensions):
-        needs = (
-            entry.extensions if entry.version == NEVER else [f"SPIR-V {version_name(entry.version)}", *entry.extensions]
-        )
+        needs = ([] if entry.version == NEVER else [f"SPIR-V {version_name(entry.version)}"]) + entry.extensions
         help = f'add `OpExtension "{entry.extensions[0]}"`' if entry.extensions else ""
-        raise Invalid(f"{what} needs {either(needs)}" if needs else f"{what} is reserved", "", help)
+        raise Invalid(f"{title(kind, entry)} {f'needs {either(needs)}' if needs else 'is reserved'}", "", help)
 
 
 def check_opcode(module: Module, entry: Entry) -> None:
-    if entry not in module.facts:
-        if not (entry.value in AMD_GROUP_OPERATIONS and "SPV_AMD_shader_ballot" in module.extensions):
-            check_capabilities(module, entry, entry.name)
-        # The capability of an instruction has its own version, which is checked where it is declared.
-        if not entry.capabilities or entry.value == op.TerminateInvocation or module.version > entry.last_version:
-            check_version(module, entry, entry.name)
-        module.facts.add(entry)
+    is_amd_group = op.GroupIAddNonUniformAMD <= entry.value <= op.GroupSMaxNonUniformAMD
+    if not (is_amd_group and "SPV_AMD_shader_ballot" in module.extensions):
+        check_capabilities(module, grammar.CORE, entry)
+    # The capability of an instruction has its own version, which is checked where it is declared.
+    if not entry.capabilities or entry.value == op.TerminateInvocation or module.version > entry.last_version:
+        check_version(module, grammar.CORE, entry)
 
 
 def is_exempt(module: Module, kind: Kind, value: int) -> bool:
     """Whether an enumerant may be named without its capability."""
-    if kind.name == "BuiltIn":
+    if kind is BUILT_INS:
         return value in (BuiltIn.PointSize, BuiltIn.ClipDistance, BuiltIn.CullDistance)
-    if kind.name == "GroupOperation" and value <= GroupOperation.ExclusiveScan:
+    if kind is GROUP_OPERATIONS and value <= GroupOperation.ExclusiveScan:
         return "SPV_AMD_shader_ballot" in module.extensions
-    return False
+    return kind is CAPABILITIES
 
 
-def check_enumerant(module: Module, instruction: Instruction, kind: Kind, entry: Entry) -> None:
-    if kind.name == "Decoration" and entry.value == Decoration.FPRoundingMode:
-        if module.vulkan and module.capabilities.isdisjoint(STORAGE_16):
-            module.require(Capability.StorageBuffer16BitAccess, "the decoration FPRoundingMode")
-    elif not entry.always and entry not in module.facts and not is_exempt(module, kind, entry.value):
-        what = f"the {kind.name} {entry.name}"
-        if kind is not CAPABILITIES or instruction.opcode not in (op.Capability, op.ConditionalCapabilityINTEL):
-            check_capabilities(module, entry, what)
+def check_enumerant(module: Module, kind: Kind, entry: Entry) -> None:
+    if not entry.always:
+        if not is_exempt(module, kind, entry.value):
+            check_capabilities(module, kind, entry)
         if entry.version != NEVER or entry.extensions:  # Otherwise its capability is all that it needs.
-            check_version(module, entry, what)
-        module.facts.add(entry)
+            check_version(module, kind, entry)
 
 
-def check_operand(module: Module, instruction: Instruction, kind: Kind, value: int) -> None:
-    if kind.category == grammar.MASK:
-        if value:
-            for bit in kind.bits(value):
-                check_enumerant(module, instruction, kind, bit)
+def check_operand(module: Module, kind: Kind, value: int) -> None:
+    if kind.category == grammar.MASK and value & value - 1:
+        for bit in kind.bits(value):
+            check_enumerant(module, kind, bit)
     else:
         entry = kind.find(value)
         if entry is not None:
-            check_enumerant(module, instruction, kind, entry)
+            check_enumerant(module, kind, entry)

@@ -1,18 +1,17 @@
-"""Runs the checks in order, and turns what they find into diagnostics."""
+"""Runs the checks in order."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Final
 
 from mypy_extensions import i64
 
-from gloam.source.diagnostic import Diagnostic, Place, ShaderError
+from gloam.source.diagnostic import Diagnostic, ShaderError
 from gloam.source.pause import compiling
 from gloam.spirv import grammar, op
+from gloam.spirv.assembler import Assembly
 from gloam.spirv.binary import decode
-from gloam.spirv.disassembler import Printer
 from gloam.spirv.environment import (
     DEFAULT,
+    Environment,
     environment_named,
 )
 from gloam.spirv.validator import ids, operations, requirements
@@ -22,7 +21,6 @@ from gloam.spirv.validator.constructs import check_constructs
 from gloam.spirv.validator.flow import build_graph
 from gloam.spirv.validator.interfaces import check_interfaces
 from gloam.spirv.validator.model import (
-    MISSING,
     NO_TYPE,
     Instruction,
 )
@@ -30,9 +28,11 @@ from gloam.spirv.validator.module import (
     Check,
     Invalid,
     Module,
+    Problem,
     Stop,
 )
 from gloam.spirv.validator.options import Options
+from gloam.spirv.validator.report import diagnostics, diagnostics_in_binary
 from gloam.spirv.validator.rules import (
     atomics,
     composites,
@@ -50,7 +50,6 @@ from gloam.spirv.validator.rules import (
     variables,
 )
 from gloam.spirv.validator.signatures import Signature
-from gloam.spirv.validator.sources import origin_of
 from gloam.spirv.validator.stages import ANY_STAGE
 from gloam.spirv.validator.structure import read_structure
 from gloam.spirv.validator.traits import traits_of
@@ -98,6 +97,7 @@ def rules_by_opcode() -> list[Rule | None]:
 
 
 RULES: Final = rules_by_opcode()
+DEFAULT_OPTIONS: Final = Options()
 
 
 class Pass:
@@ -150,7 +150,7 @@ class Pass:
             for position in range(instruction.first, end):
                 role = i64(binary.roles[position])
                 if role > grammar.OPERATION:
-                    requirements.check_operand(module, instruction, grammar.KINDS[role], binary.word(position))
+                    requirements.check_operand(module, grammar.KINDS[role], binary.word(position))
 
     def apply(self, instruction: Instruction, opcode: int) -> None:
         rule = RULES[opcode]
@@ -174,21 +174,8 @@ class Pass:
         return any(each.type.is_faulty or (each.is_faulty and each.type is NO_TYPE) for each in [instruction, *used])
 
 
-def check_variable_counts(module: Module) -> None:
-    options = module.options
-    local = module.local_variable_count
-    for count, limit, kind in [
-        (len(module.variables), options.max_global_variables, "global"),
-        (local, options.max_local_variables, "local"),
-    ]:
-        if count > limit:
-            message = f"the module has {count} {kind} variables, but the limit is {limit}"
-            module.error(MISSING, "limit", message, "", f"--max-{kind}-variables raises the limit")
-
-
 def check_module(module: Module) -> None:
     read_structure(module)
-    check_variable_counts(module)
     build_graph(module)
     check_constructs(module)
     Pass(module).run()
@@ -202,32 +189,17 @@ def check_module(module: Module) -> None:
         check_blocks(module)
 
 
-def find_problems(module: Module) -> bool:
-    with suppress(Stop):
+def problems_in(module: Module) -> list[Problem]:
+    try:
         check_module(module)
-    return len(module.problems) > 0
+    except Stop:
+        pass
+    return module.problems
 
 
-def place_in_binary(printer: Printer, instruction: Instruction, path: str) -> Place:
-    """The line is the instruction's number, which is its line in a disassembly without the header."""
-    printer.instruction(instruction.start)
-    text = printer.take().decode("utf-8", "replace")
-    return Place(path, instruction.number, 1, text, 0, len(text))
-
-
-def diagnose(module: Module, path: str, locate: Callable[[Instruction], Place]) -> list[Diagnostic]:
-    found: list[Diagnostic] = []
-    for problem in sorted(module.problems, key=lambda problem: problem.instruction.number):
-        instruction = problem.instruction
-        diagnostic = Diagnostic(
-            problem.severity, problem.code, problem.message, locate(instruction) if instruction.number else Place(path)
-        )
-        origin = origin_of(module, instruction)
-        if origin is not None:
-            diagnostic.note("this was compiled from", origin)
-        diagnostic.notes += problem.notes
-        found.append(diagnostic)
-    return found
+def check_binary(data: bytes, path: str, environment: Environment, options: Options) -> list[Diagnostic]:
+    module = Module(decode(data, path), environment, options)
+    return diagnostics_in_binary(module, path) if problems_in(module) else []
 
 
 def validate(
@@ -237,22 +209,16 @@ def validate(
 
     The options are spirv-val's flags, as keywords.
     """
-    environment, settings = environment_named(env or DEFAULT), Options(**options)
+    environment, settings = environment_named(env or DEFAULT), Options(**options) if options else DEFAULT_OPTIONS
     with compiling:
         try:
-            module = Module(decode(bytes(binary), path), environment, settings)
+            return check_binary(binary if isinstance(binary, bytes) else bytes(binary), path, environment, settings)
         except ShaderError as error:
             return error.diagnostics
-        if not find_problems(module):
-            return []
-        printer = Printer(module.binary, module.friendly_names())
-        return diagnose(module, path, lambda instruction: place_in_binary(printer, instruction, path))
 
 
 def validate_text(text: str | bytes, env: str | None = None, *, path: str = "", **options: Any) -> list[Diagnostic]:
     """Assembles and validates, with diagnostics that use the text's own lines and names."""
-    from gloam.spirv.assembler import Assembly
-
     environment, settings = environment_named(env or DEFAULT), Options(**options)
     with compiling:
         try:
@@ -261,5 +227,4 @@ def validate_text(text: str | bytes, env: str | None = None, *, path: str = "", 
         except ShaderError as error:
             return error.diagnostics
         module.names = assembly.names()
-        find_problems(module)
-        return diagnose(module, path, lambda instruction: assembly.place(instruction.start))
+        return diagnostics(module, path, assembly.place) if problems_in(module) else []

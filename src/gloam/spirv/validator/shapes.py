@@ -215,4 +215,4 @@ def match_logically(first: Type, second: Type, with_decorations: bool = False) -
 
 
 def decorations_of(type: Type) -> set[tuple[int, int, int]]:
-    return {(each.kind, each.member, each.value) for each in type.decorations + type.member_decorations}
+    return {(each.kind, each.member, each.value) for each in type.all_decorations()}

@@ -72,6 +72,7 @@ class Sorter:
         self.block = NO_BLOCK
         self.at_head = False  # Nothing but variables or OpPhi has come in this block yet.
         self.in_graph = False
+        self.variable_count = 0
 
     def stop(self, instruction: Instruction, message: str) -> None:
         self.module.error(instruction, CODE, message)
@@ -193,7 +194,7 @@ class Sorter:
                 self.module.error(instruction, CODE, "OpPhi must be at the start of a block other than the first")
         elif not (is_first and self.at_head):
             self.module.error(instruction, CODE, "a function's variables must be at the start of its first block")
-        self.module.local_variable_count += instruction.is_variable()
+        self.variable_count += instruction.is_variable()
 
 
 def function_named(module: Module, id: int) -> Function:
@@ -217,8 +218,8 @@ def link_entry_points(module: Module) -> None:
             if function is not NO_FUNCTION:
                 function.modes[instruction.operand(1)] = instruction.number
     for function in module.functions:
-        callees = {function_named(module, id).number for id in function.calls} - {0}
-        function.calls = [module.instructions[number].id for number in callees]
+        if function.calls:
+            function.calls = [id for id in dict.fromkeys(function.calls) if module.find(id).opcode == op.Function]
         for id in function.calls:
             function_named(module, id).is_called = True
     for index, entry in enumerate(module.entry_points):
@@ -243,10 +244,19 @@ def check_header(module: Module) -> None:
         module.error(MISSING, "limit", message, "", "--max-id-bound raises the limit")
 
 
+def check_variable_count(module: Module, count: int, limit: int, kind: str) -> None:
+    if count > limit:
+        message = f"the module has {count} {kind} variables, but the limit is {limit}"
+        module.error(MISSING, "limit", message, "", f"--max-{kind}-variables raises the limit")
+
+
 def read_structure(module: Module) -> None:
     check_header(module)
     make_instructions(module)
-    Sorter(module).sort()
+    sorter = Sorter(module)
+    sorter.sort()
+    check_variable_count(module, len(module.variables), module.options.max_global_variables, "global")
+    check_variable_count(module, sorter.variable_count, module.options.max_local_variables, "local")
     link_entry_points(module)
     if module.memory_model == UNKNOWN:
         module.error(MISSING, CODE, "the module has no OpMemoryModel")

@@ -24,6 +24,7 @@ from gloam.spirv.validator.model import (
 from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_names
 from gloam.spirv.validator.rules.modes import check_fast_math_flags
 from gloam.spirv.validator.rules.preamble import expect_member
+from gloam.spirv.validator.rules.types import STORAGE_16
 from gloam.spirv.validator.scopes import (
     check_execution_scope,
 )
@@ -40,13 +41,15 @@ NEVER_MEMBERS: Final = DECORATIONS.values("""SpecId Block BufferBlock ArrayStrid
     Constant Uniform UniformId SaturatedConversion Index Binding DescriptorSet FuncParamAttr FPRoundingMode
     FPFastMathMode LinkageAttributes NoContraction InputAttachmentIndex Alignment* MaxByteOffset* NoSignedWrap
     NoUnsignedWrap NonUniform RestrictPointer AliasedPointer CounterBuffer""")
-REPEATABLE: Final = DECORATIONS.values("UserSemantic FuncParamAttr")
-RIVALS: Final = {
-    DECORATIONS.by_name()[first].value: DECORATIONS.by_name()[second].value
-    for pair in ["Block BufferBlock", "Restrict Aliased", "RestrictPointer AliasedPointer", "RowMajor ColMajor",
-                 "Offset OffsetIdEXT", "NoContraction FPFastMathMode"]
-    for first, second in [pair.split(), pair.split()[::-1]]
-}  # fmt: skip
+RIVAL_PAIRS: Final = [
+    (Decoration.Block, Decoration.BufferBlock),
+    (Decoration.Restrict, Decoration.Aliased),
+    (Decoration.RestrictPointer, Decoration.AliasedPointer),
+    (Decoration.RowMajor, Decoration.ColMajor),
+    (Decoration.Offset, Decoration.OffsetIdEXT),
+    (Decoration.NoContraction, Decoration.FPFastMathMode),
+]
+RIVALS: Final = dict(RIVAL_PAIRS) | {second: first for first, second in RIVAL_PAIRS}
 
 VARIABLES: Final = "Variable UntypedVariableKHR"
 # What the decorations of a whole id may be on: in words, and as opcodes.
@@ -104,13 +107,18 @@ def check_spelling(module: Module, instruction: Instruction, member: int) -> Non
         raise Invalid(f"{entry.name} cannot decorate a member")
     if member == WHOLE and kind in MEMBERS_ONLY and target.opcode != op.DecorationGroup:
         raise Invalid(f"{entry.name} decorates only members")
-    place = (target.number << 17 | member + 1) << 16
-    if not module.is_new(place | kind) and kind not in REPEATABLE and instruction.opcode != op.DecorateId:
-        raise Invalid(f"{entry.name} is applied twice")
-    if kind in RIVALS and place | RIVALS[kind] in module.facts:
-        raise Invalid(f"{entry.name} and {DECORATIONS.name_of(RIVALS[kind])} exclude each other")
     if with_ids:
         check_id_parameters(module, instruction, first + 1, kind, target)
+    if kind != Decoration.UserSemantic and kind != Decoration.FuncParamAttr and instruction.opcode != op.DecorateId:
+        siblings = target.decorations if member == WHOLE else module.declared(target).decorations_of(member)
+        for earlier in siblings:
+            if earlier.source >= instruction.number:
+                break
+            if module.instructions[earlier.source].opcode not in (op.GroupDecorate, op.GroupMemberDecorate):
+                if earlier.kind == kind:
+                    raise Invalid(f"{entry.name} is applied twice")
+                if RIVALS.get(kind) == earlier.kind:
+                    raise Invalid(f"{entry.name} and {DECORATIONS.name_of(earlier.kind)} exclude each other")
 
 
 def check_id_parameters(module: Module, instruction: Instruction, first: int, kind: int, target: Instruction) -> None:
@@ -214,6 +222,8 @@ def check_meaning(module: Module, annotation: Annotation, target: Instruction) -
     elif kind == Decoration.FPRoundingMode and module.shader:
         if target.opcode != op.FConvert:
             raise Invalid("in a shader, FPRoundingMode decorates only OpFConvert")
+        if module.vulkan and module.capabilities.isdisjoint(STORAGE_16):
+            module.require(Capability.StorageBuffer16BitAccess, "the decoration FPRoundingMode")
         if module.vulkan and annotation.value not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
             raise Invalid("Vulkan rounds only by RTE or RTZ", "FPRoundingMode-04675")
     elif kind == Decoration.NoContraction or (

@@ -159,6 +159,8 @@ def check_loop_merge(module: Module, merge: Instruction) -> None:
 def check_recursion(module: Module) -> None:
     """Peels off the functions that nothing left calls. Whatever remains is in a cycle, or below one."""
     reached = [function for function in module.functions if function.entry_points]
+    if not any(function.is_called for function in reached):
+        return
     callers = dict.fromkeys(reached, 0)
     for function in reached:
         for id in function.calls:

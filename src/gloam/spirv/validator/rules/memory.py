@@ -175,11 +175,9 @@ def lie_alike(first: Type, second: Type) -> bool:
         first, second = pending.pop()
         if not (first.opcode == second.opcode == op.TypeStruct and len(first.members) == len(second.members)):
             return False
-        for one, other in zip(first.decorations_by_member(), second.decorations_by_member(), strict=True):
-            if (
-                Decoration.Offset in one
-                and other.get(Decoration.Offset, one[Decoration.Offset]) != one[Decoration.Offset]
-            ):
+        for index in range(len(first.members)):
+            offsets = {each.member_decoration(index, Decoration.Offset) for each in (first, second)}
+            if len(offsets - {UNKNOWN}) > 1:
                 return False
         parts = {pair for pair in zip(first.members, second.members, strict=True) if pair[0] is not pair[1]} - seen
         seen |= parts

@@ -23,7 +23,6 @@ from gloam.spirv.validator.model import (
     Type,
 )
 from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
-from gloam.spirv.validator.requirements import STORAGE_16
 from gloam.spirv.validator.shapes import (
     BOOLEAN,
     INT,
@@ -42,6 +41,11 @@ REPEATABLE: Final = grammar.opcodes(
 )
 STORAGE_8: Final = grammar.values(
     "Capability", "StorageBuffer8BitAccess StoragePushConstant8 WorkgroupMemoryExplicitLayout8BitAccessKHR"
+)
+STORAGE_16: Final = grammar.values(
+    "Capability",
+    """StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16
+    WorkgroupMemoryExplicitLayout16BitAccessKHR""",
 )
 # For each width, the capability that it needs, and others that do as well.
 INTEGER_WIDTHS: Final = {
@@ -146,7 +150,7 @@ def check_struct(module: Module, instruction: Instruction) -> None:
             if index != len(type.members) - 1 or not type.is_any_block():
                 raise Invalid("only the last member of a block can be a runtime array", "OpTypeRuntimeArray-04680")
     if type.has_built_ins:
-        built_ins = [each.get(Decoration.BuiltIn, UNKNOWN) for each in type.decorations_by_member()]
+        built_ins = [type.member_decoration(index, Decoration.BuiltIn) for index in range(len(type.members))]
         if (
             UNKNOWN in built_ins
             and BuiltIn.ResourceHeapEXT not in built_ins
