@@ -1,4 +1,15 @@
-"""Valid modules that grow in one dimension, for the tests and the benchmark."""
+"""Modules for the tests and the benchmark: valid ones that grow in one dimension, and damaged copies of any."""
+
+from array import array
+
+
+def with_one_word_changed(binary, rng):
+    """Most changes are small, or give another id, so that the module still fits the grammar."""
+    words = array("I", binary)
+    at = rng.randrange(5, len(words))
+    changes = [words[at] + 1, words[at] - 1, words[at] ^ 1 << rng.randrange(32), rng.randrange(8)]
+    words[at] = rng.choice([*changes, rng.randrange(words[3]), rng.randrange(words[3])]) & 0xFFFFFFFF
+    return words.tobytes()
 
 
 def module(body="", types="", decorations="", functions="", interface=""):

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from gloam import spirv
 from gloam.shader.shader import Shader, check, load, parse
 from gloam.source.diagnostic import Diagnostic, ShaderError
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from gloam.shader.texture_arguments import Texture as Texture
 
 __version__ = "0.1.0"
-__all__ = ["Diagnostic", "Shader", "ShaderError", "check", "load", "parse"]
+__all__ = ["Diagnostic", "Shader", "ShaderError", "check", "load", "parse", "spirv"]
 
 # These need numpy, so their modules are imported on first use.
 _HOMES = {

@@ -35,7 +35,7 @@ VALIDATION_SWITCHES = {
 LIMITS = """struct-members struct-depth local-variables global-variables switch-branches function-args
     control-flow-nesting-depth access-chain-indexes id-bound""".split()
 DESCRIPTORS = ["buffer", "image", "sampler", "tensor"]
-HEX_MAGIC = re.compile(rb"[\s,]*(?:0?x)?(?:07230203|03022307|0[37][\s,]+(?:0?x)?(?:02|23)[\s,])", re.IGNORECASE)
+HEX_MAGIC = re.compile(rb"[\s,]*(?:0?x)?0?(?:7230203|3022307|[37][\s,]+(?:0?x)?(?:0?2|23)[\s,])", re.IGNORECASE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -122,7 +122,7 @@ def _read_binary(path: str) -> bytes:
     data = read_input(path)
     if HEX_MAGIC.match(data):
         numbers = [re.sub(rb"^0?[xX]", b"", each) for each in data.replace(b",", b" ").split()]
-        digits = b"".join(number.zfill(len(numbers[0])) for number in numbers)
+        digits = b"".join(number.zfill(8 if len(numbers[0]) > 2 else 2) for number in numbers)
         if re.fullmatch(rb"(?:[0-9a-fA-F]{2})*+", digits):
             return bytes.fromhex(digits.decode())
     return data

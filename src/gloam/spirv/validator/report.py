@@ -11,7 +11,7 @@ from gloam.spirv.validator.sources import origin_of
 def diagnostics(module: Module, path: str, locate: Callable[[int], Place]) -> list[Diagnostic]:
     """In the order of the module. `locate` takes the position at which an instruction starts."""
     found: list[Diagnostic] = []
-    for problem in sorted(module.problems, key=lambda problem: problem.instruction.number):
+    for problem in sorted(module.problems, key=lambda problem: (problem.code == "limit", problem.instruction.number)):
         instruction = problem.instruction
         place = locate(instruction.start) if instruction.number else Place(path)
         diagnostic = Diagnostic(problem.severity, problem.code, problem.message, place)
