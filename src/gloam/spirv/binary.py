@@ -46,6 +46,7 @@ class Binary:
         self.starts = vec[i64]([0])
         self.roles = vec[u8]([0] * size)
         self.imports: dict[int, Kind] = {}
+        self.spellings: dict[int, bytes] = {}
         self.unknown: set[int] = set()  # Where the instructions start that were skipped.
         # The bound can be huge in a small module, so ids beyond its size go in a dictionary.
         self.definitions = vec[i64]([0] * min(self.bound, size))
@@ -79,7 +80,13 @@ class Binary:
         encoded = self.word(declaration) >> 16 > 3
         return float_format(self.word(declaration + 2), self.word(declaration + 3) if encoded else NO_ENCODING)
 
-    def spell_number(self, start: i64, position: i64) -> str:
+    def spell_number(self, start: i64, position: i64) -> bytes:
+        """Remembered, since a constant's name and its line both need it."""
+        if position not in self.spellings:
+            self.spellings[position] = self.number_text(start, position).encode()
+        return self.spellings[position]
+
+    def number_text(self, start: i64, position: i64) -> str:
         declaration = self.number_type(start)
         size: int = (self.word(declaration + 2) + 31) // 32
         bits = int(self.word(position))

@@ -141,7 +141,7 @@ class Printer:
         elif role == grammar.FLOAT:
             self.out.write(spell_float(word, SINGLE).encode())
         else:
-            self.out.write(binary.spell_number(start, position).encode())
+            self.out.write(binary.spell_number(start, position))
 
     def enumerant(self, kind: Kind, value: i64) -> None:
         entry = kind.find(value)

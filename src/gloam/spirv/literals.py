@@ -4,7 +4,7 @@ import re
 import struct
 from typing import Final
 
-from librt.strings import BytesWriter, read_u32_le, write_f32_le, write_f64_le
+from librt.strings import BytesWriter, read_f32_le, read_u32_le, write_f32_le, write_f64_le, write_u32_le
 
 from gloam.spirv.enums import FPEncoding
 
@@ -138,7 +138,10 @@ def spell_float(bits: int, form: FloatFormat) -> str:
     magnitude = bits & form.sign - 1
     if magnitude == 0 or 1 << form.fraction_bits <= magnitude <= form.largest:
         if form is SINGLE:
-            return format(struct.unpack("<f", bits.to_bytes(4, "little"))[0], ".9g")
+            out = BytesWriter()
+            write_u32_le(out, bits)
+            value = read_f32_le(out.getvalue(), 0)
+            return str(int(value)) if 1 <= value < 1e9 and value == int(value) else format(value, ".9g")
         if form is DOUBLE:
             return format(struct.unpack("<d", bits.to_bytes(8, "little"))[0], ".17g")
     sign = "-" if bits & form.sign else ""

@@ -10,6 +10,7 @@ from gloam.spirv.enums import Decoration
 
 MAX_LENGTH: Final = 256
 SAFE: Final = bytes([byte if byte < 128 and chr(byte).isalnum() else ord("_") for byte in range(256)])
+MINUS_AS_N: Final = bytes.maketrans(b"-", b"n")
 INTEGERS: Final = {8: b"char", 16: b"short", 32: b"int", 64: b"long"}
 FIXED: Final = {
     op.TypeVoid: b"void",
@@ -70,7 +71,7 @@ class Namer:
                 if wish:
                     self.name(binary.word(start + 1), wish)
         elif opcode == op.Constant:
-            value = binary.spell_number(start, start + 3).replace("-", "n").encode()
+            value = binary.spell_number(start, start + 3).translate(MINUS_AS_N)
             self.name(binary.word(start + 2), self.of(start + 1) + b"_" + value)
         elif opcode in FIXED:
             self.name(binary.word(start + (2 if opcode in (op.ConstantTrue, op.ConstantFalse) else 1)), FIXED[opcode])

@@ -53,6 +53,10 @@ class Misspelt(ValueError):
     """A message, a label and a span."""
 
 
+def starts_raw(token: Token) -> bool:
+    return token.first == BANG or (token.entry is None and token.spelling() == b"OpUnknown")
+
+
 class Parser:
     """`version` is the newest SPIR-V whose instructions are known."""
 
@@ -93,18 +97,14 @@ class Parser:
         if result is not None:
             scanner.advance()
         self.opcode_start = scanner.start
-        if result is None and (
-            scanner.token.first == BANG or (scanner.token.entry is None and scanner.token.spelling() == b"OpUnknown")
-        ):
+        if result is None and starts_raw(scanner.token):
             self.raw_instruction()
             return
         entry = self.entry = self.opcode()
         scanner.advance()
         if entry.has_result != (result is not None):
-            message = (
-                f"{entry.name} has no result" if result else f"{entry.name} needs a result: `%name = {entry.name}`"
-            )
-            raise Misspelt(message, "", make_span(start, scanner.base + scanner.previous_end))
+            fault = "has no result" if result else f"needs a result: `%name = {entry.name}`"
+            raise Misspelt(f"{entry.name} {fault}", "", self.span_from(start))
         self.raw = False
         if entry.has_type:
             if scanner.at_boundary:
@@ -122,7 +122,10 @@ class Parser:
         try:
             self.receiver.finish(entry)
         except ValueError as error:
-            raise Misspelt(str(error), "", make_span(start, scanner.base + scanner.previous_end)) from None
+            raise Misspelt(str(error), "", self.span_from(start)) from None
+
+    def span_from(self, start: int) -> int:
+        return make_span(start, self.scanner.base + self.scanner.previous_end)
 
     def result(self, token: Token, start: int) -> None:
         try:
@@ -150,8 +153,7 @@ class Parser:
         imported = grammar.instruction_set(name)
         if imported is None or result in self.imports:
             message = f"{result.name()} is defined twice" if imported else f"unknown instruction set `{name}`"
-            span = make_span(start, self.scanner.base + self.scanner.previous_end)
-            raise Misspelt(message, did_you_mean(name, grammar.SETS), span)
+            raise Misspelt(message, did_you_mean(name, grammar.SETS), self.span_from(start))
         self.imports[result] = imported
 
     def missing(self, what: str) -> NoReturn:

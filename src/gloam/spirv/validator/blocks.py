@@ -5,23 +5,12 @@ from typing import Final
 from gloam.core.layout import SCALAR, STD140, STD430, Rules
 from gloam.source.diagnostic import Note
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    Capability,
-    Decoration,
-    StorageClass,
-)
+from gloam.spirv.enums import Capability, Decoration, StorageClass
 from gloam.spirv.environment import V1_0, V1_4
 from gloam.spirv.validator.layouts import Fault, Layout, Part
-from gloam.spirv.validator.model import (
-    HOLDS_LAYOUT,
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import HOLDS_LAYOUT, Instruction, Type
 from gloam.spirv.validator.module import Module, storage_classes, storage_name
-from gloam.spirv.validator.shapes import (
-    RESULT,
-    type_at,
-)
+from gloam.spirv.validator.shapes import RESULT, type_at
 
 CODE: Final = "block-layout"
 LAID_OUT: Final = storage_classes("StorageBuffer Uniform PushConstant PhysicalStorageBuffer")

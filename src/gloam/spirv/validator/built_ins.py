@@ -3,28 +3,13 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import (
-    BuiltIn,
-    Capability,
-    Decoration,
-    ExecutionMode,
-    StorageClass,
-)
+from gloam.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode, StorageClass
 from gloam.spirv.grammar import name_of
 from gloam.spirv.validator.declarations import BUILT_INS
-from gloam.spirv.validator.model import (
-    NO_FUNCTION,
-    UNKNOWN,
-    WHOLE,
-    Annotation,
-    Function,
-    Instruction,
-)
+from gloam.spirv.validator.model import NO_FUNCTION, UNKNOWN, WHOLE, Annotation, Function, Instruction
 from gloam.spirv.validator.module import Invalid, Module, either, storage_name
 from gloam.spirv.validator.rules.modes import mode_operand
-from gloam.spirv.validator.shapes import (
-    Shape,
-)
+from gloam.spirv.validator.shapes import Shape
 from gloam.spirv.validator.stages import FRAGMENT, MESH, VERTEX, stage_names, stages
 
 CODE: Final = "built-in"
@@ -239,7 +224,8 @@ class Use:
                     raise self.invalid(f"needs the mode DepthReplacing in `{entry.name}`", 4216)
         elif built_in == BuiltIn.PrimitiveId and function.stages & FRAGMENT:
             if module.capabilities.isdisjoint(PRIMITIVE_MAKERS):
-                raise self.invalid("needs a capability such as Geometry in a fragment shader", 4333)
+                message = "in a fragment shader, PrimitiveId needs a capability such as Geometry"
+                raise Invalid(message, "VUID-PrimitiveId-Fragment-04333")
         elif built_in in EARLY_LAYERS and function.stages & BEFORE_GEOMETRY:
             capability, number = EARLY_LAYERS[built_in]
             if not module.has(capability) and not module.has(Capability.ShaderViewportIndexLayerEXT):
@@ -248,6 +234,7 @@ class Use:
     def check_mesh(self, function: Function, holder: Instruction) -> None:
         if self.built_in in PER_PRIMITIVE:
             for_type, for_length, for_decoration = PER_PRIMITIVE[self.built_in]
+            for_length += self.is_member  # The rule for blocks has the next number.
             self.check_type(True, for_type)
             if self.type.opcode != op.TypeArray and not self.module.declared(self.target).is_block:
                 raise self.invalid("must be an array, or a member of an array of blocks", for_type)

@@ -10,7 +10,7 @@ from gloam.spirv import op
 from gloam.spirv.validator.dominance import Dominators
 from gloam.spirv.validator.flow import block_name, label_of, merge_labels, roots, target_labels
 from gloam.spirv.validator.model import Block, Instruction
-from gloam.spirv.validator.module import Module
+from gloam.spirv.validator.module import NO_GRAPH, Module
 
 CODE: Final = "structured-control-flow"
 BODY: Final = 0
@@ -57,7 +57,6 @@ class Checker:
         self.is_expected = [False] * size  # A merge instruction or an earlier branch has named the block.
         self.headers: list[Construct] = []
         self.successors = [block.successors for block in module.blocks]
-        self.successors[0] = []
 
     def fail(self, instruction: Instruction, message: str, help: str = "") -> None:
         """Reports only a function's first error, since it confuses all that follows."""
@@ -106,6 +105,8 @@ class Checker:
                     self.check_back_edge(block, branch, target)
                 else:
                     self.check_edge(block.index, branch, target)
+        if len(tree.order) < len(self.successors):
+            self.check_unreachable(tree)
         for construct in self.headers:
             block = self.module.blocks[construct.header]
             if construct.kind == LOOP and not construct.latch:
@@ -113,6 +114,26 @@ class Checker:
                 self.fail(self.module.instructions[block.merge], message)
             elif construct.kind == SWITCH:
                 self.check_cases(construct, self.module.instructions[block.terminator], tree)
+
+    def check_unreachable(self, tree: Dominators) -> None:
+        """Little is asked of dead code, but its cycles must still be loops."""
+        module = self.module
+        dead = [each for each in module.blocks[1:] if not tree.reaches(each.index)]
+        dead = [each for each in dead if not label_of(module, each.index).function.is_tangled]
+        entered = {target for block in dead for target in self.successors[block.index]}
+        self.successors[0] += sorted([block.index for block in dead], key=lambda index: index in entered)
+        whole = Dominators(self.successors)
+        for block in dead:
+            merge = module.instructions[block.merge]
+            if merge.opcode == op.LoopMerge and tree.reaches(self.successors[block.index][1]):
+                self.fail(merge, "this loop is never entered, but its continue target is")
+            for target in block.successors:
+                is_header = module.instructions[module.blocks[target].merge].opcode == op.LoopMerge
+                if whole.is_back_edge(block.index, target) and not is_header:
+                    self.fail_back_edge(module.instructions[block.terminator], target)
+
+    def fail_back_edge(self, branch: Instruction, target: int) -> None:
+        self.fail(branch, f"this branches back to {self.name(target)}, which is not a loop header")
 
     def place(self, block: Block, tree: Dominators) -> None:
         module, index = self.module, block.index
@@ -130,9 +151,8 @@ class Checker:
         if block.merge:
             merge = module.instructions[block.merge]
             is_loop = merge.opcode == op.LoopMerge
-            kind = (
-                LOOP if is_loop else SWITCH if module.instructions[block.terminator].opcode == op.Switch else SELECTION
-            )
+            is_switch = module.instructions[block.terminator].opcode == op.Switch
+            kind = LOOP if is_loop else SWITCH if is_switch else SELECTION
             targets = self.successors[index]
             construct = self.inner[index] = Construct(kind, index, targets[0], targets[1] if is_loop else 0, home)
             self.headers.append(construct)
@@ -163,7 +183,7 @@ class Checker:
     def check_back_edge(self, block: Block, branch: Instruction, target: int) -> None:
         loop, within = self.inner[target], self.inner[block.index]
         if loop.kind != LOOP or loop.header != target:
-            self.fail(branch, f"this branches back to {self.name(target)}, which is not a loop header")
+            self.fail_back_edge(branch, target)
             return
         if loop.continuing == target:
             is_latch = block.index == target
@@ -181,7 +201,9 @@ class Checker:
         within = self.inner[source]
         if self.home[target] is within:
             if within.kind == SWITCH and source != within.header and self.case[source] != self.case[target]:
-                self.fall_through(self.case[source], branch, target)
+                real = self.module.dominators
+                if real.reaches(source) or not real.reaches(self.case[source]):
+                    self.fall_through(self.case[source], branch, target)
         elif (
             within.kind == CONTINUE
             and target == within.merge
@@ -227,9 +249,8 @@ class Checker:
 
 
 def check_constructs(module: Module) -> None:
-    if not any(block.successors or block.merge for block in module.blocks):
-        return
-    checker = Checker(module)
-    checker.add_merge_edges()
-    if module.shader:
-        checker.check()
+    if module.dominators is not NO_GRAPH:
+        checker = Checker(module)
+        checker.add_merge_edges()
+        if module.shader:
+            checker.check()

@@ -153,7 +153,7 @@ def declare_type(module: Module, type: Type) -> None:
 
 
 def declare_scalar(module: Module, type: Type) -> None:
-    type.component = type
+    type.is_component = True
     type.count = 1
     type.width = 1 if type.opcode == op.TypeBool else type.operand(0)
     type.widest = type.width // 8
@@ -195,7 +195,7 @@ def declare_container(module: Module, type: Type) -> None:
     if type.is_vector():
         type.holds |= model.HOLDS_LONG_VECTOR if type.count > 4 else 0 if type.count else model.HOLDS_UNSIZED_VECTOR
     if type.is_vector() or type.opcode == op.TypeMatrix or type.is_cooperative_matrix():
-        type.component, type.scalar, type.width = element.component, element.scalar, element.width
+        type.inner_component, type.scalar, type.width = element.component, element.scalar, element.width
 
 
 def declare_struct(module: Module, type: Type) -> None:

@@ -68,6 +68,8 @@ def roots(module: Module) -> list[int]:
 def build_graph(module: Module) -> None:
     for index in range(1, len(module.blocks)):
         link(module, module.blocks[index])
+    if len(module.blocks) - 1 == sum([function.block_count == 1 for function in module.functions]):
+        return  # Where no function has a second block, dominance is never in question.
     successors = [block.successors for block in module.blocks]
     successors[0] = roots(module)
     dominators = module.dominators = Dominators(successors)

@@ -5,16 +5,7 @@ from typing import Final
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability, Decoration, StorageClass
 from gloam.spirv.validator.flow import block_name
-from gloam.spirv.validator.model import (
-    FLOAT,
-    HOLDS_STORED,
-    MISSING,
-    NO_BLOCK,
-    NO_FUNCTION,
-    NO_TYPE,
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import FLOAT, HOLDS_STORED, MISSING, NO_BLOCK, NO_FUNCTION, NO_TYPE, Instruction, Type
 from gloam.spirv.validator.module import Invalid, Module, storage_classes, storage_name
 from gloam.spirv.validator.stages import stages
 from gloam.spirv.validator.traits import traits_of

@@ -3,11 +3,7 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import (
-    Capability,
-    Decoration,
-    StorageClass,
-)
+from gloam.spirv.enums import Capability, Decoration, StorageClass
 from gloam.spirv.environment import V1_4
 from gloam.spirv.grammar import name_of
 from gloam.spirv.validator.model import (
@@ -22,9 +18,7 @@ from gloam.spirv.validator.model import (
     Type,
 )
 from gloam.spirv.validator.module import Invalid, Module, storage_name
-from gloam.spirv.validator.shapes import (
-    NUMBERS,
-)
+from gloam.spirv.validator.shapes import NUMBERS
 from gloam.spirv.validator.stages import FRAGMENT, MESH, VERTEX, stages
 
 CODE: Final = "interface"

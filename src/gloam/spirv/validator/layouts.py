@@ -5,15 +5,9 @@ from typing import Final
 
 from gloam.core.layout import Rules, round_up
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    Decoration,
-)
+from gloam.spirv.enums import Decoration
 from gloam.spirv.validator.declarations import TEXTURES
-from gloam.spirv.validator.model import (
-    UNKNOWN,
-    Type,
-    value_in,
-)
+from gloam.spirv.validator.model import UNKNOWN, Type, value_in
 from gloam.spirv.validator.module import Module
 
 POINTER_SIZE: Final = 8

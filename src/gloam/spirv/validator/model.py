@@ -173,7 +173,8 @@ class Type(Instruction):
     def __init__(self, data: bytes, start: i64, number: int, traits: Traits, nothing: "Type | None") -> None:
         super().__init__(data, start, number, traits, nothing)
         self.element = self.type
-        self.component = self.type
+        self.inner_component = self.type
+        self.is_component = False
         self.members: list[Type] = NO_MEMBERS  # Of a struct, or the parameters of a function.
         self.member_decorations = NO_MEMBER_ANNOTATIONS
         self.member_kinds = NO_KINDS  # Of its members' decorations.
@@ -189,8 +190,12 @@ class Type(Instruction):
         self.is_buffer_block = False
         self.has_built_ins = False
 
+    @property
+    def component(self) -> "Type":
+        return self if self.is_component else self.inner_component  # A type that held itself would never be freed.
+
     def is_scalar(self, kinds: int) -> bool:
-        return self.component is self and self.scalar & kinds != 0
+        return self.is_component and self.scalar & kinds != 0
 
     def is_vector(self) -> bool:
         return self.opcode == op.TypeVector or self.opcode == op.TypeVectorIdEXT

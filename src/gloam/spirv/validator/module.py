@@ -150,6 +150,7 @@ class Module:
         """Whether every path to a block passes through that of a value."""
         return (
             value.block is block
+            or self.dominators is NO_GRAPH
             or not self.dominators.reaches(block.index)
             or self.dominators.dominates(value.block.index, block.index)
         )
@@ -227,7 +228,7 @@ class Module:
             return "no type"
         if type.opcode == op.TypeBool or type.opcode == op.TypeVoid:
             return type.entry.name[6:].lower()
-        if type.component is type and type.operand_count < (3 if type.opcode == op.TypeInt else 2):
+        if type.is_component and type.operand_count < (3 if type.opcode == op.TypeInt else 2):
             return f"{'f' if type.opcode == op.TypeFloat else 'i' if type.scalar == SIGNED else 'u'}{type.width}"
         if depth < MAX_DESCRIBED_DEPTH and type.element is not NO_TYPE:
             element = self.describe(type.element, depth + 1)

@@ -9,28 +9,15 @@ from gloam.source.pause import compiling
 from gloam.spirv import grammar, op
 from gloam.spirv.assembler import Assembly
 from gloam.spirv.binary import decode
-from gloam.spirv.environment import (
-    DEFAULT,
-    Environment,
-    environment_named,
-)
+from gloam.spirv.environment import DEFAULT, Environment, environment_named
 from gloam.spirv.validator import ids, operations, requirements
 from gloam.spirv.validator.blocks import check_blocks
 from gloam.spirv.validator.built_ins import check_built_ins
 from gloam.spirv.validator.constructs import check_constructs
 from gloam.spirv.validator.flow import build_graph
 from gloam.spirv.validator.interfaces import check_interfaces
-from gloam.spirv.validator.model import (
-    NO_TYPE,
-    Instruction,
-)
-from gloam.spirv.validator.module import (
-    Check,
-    Invalid,
-    Module,
-    Problem,
-    Stop,
-)
+from gloam.spirv.validator.model import NO_TYPE, Instruction
+from gloam.spirv.validator.module import Check, Invalid, Module, Problem, Stop
 from gloam.spirv.validator.options import Options
 from gloam.spirv.validator.report import diagnostics, diagnostics_in_binary
 from gloam.spirv.validator.rules import (

@@ -106,24 +106,26 @@ def check_semantics(module: Module, instruction: Instruction, index: int, scope:
         module.require(Capability.VulkanMemoryModel, "each of OutputMemory, MakeAvailable, MakeVisible and Volatile")
     if order & order - 1:
         raise Invalid("the semantics give more than one memory order", "MemorySemantics-10865")
+    if order == MemorySemantics.SequentiallyConsistent and follows_vulkan(module):
+        raise Invalid("Vulkan does not have the order SequentiallyConsistent", "MemorySemantics-10866")
     if order & ACQUIRING and opcode in (op.AtomicStore, op.AtomicFlagClear):
         raise Invalid("a store cannot acquire", "MemorySemantics-10867")
     if order & RELEASING and opcode == op.AtomicLoad:
         raise Invalid("a load cannot release", "MemorySemantics-10868")
+    if follows_vulkan(module):
+        check_ordered_memory(opcode, order, value & MEMORIES)
     if value & MemorySemantics.MakeAvailable and not order & RELEASING:
         raise Invalid("MakeAvailable needs the order Release or AcquireRelease", "MemorySemantics-10872")
     if value & MemorySemantics.MakeVisible and not order & ACQUIRING:
         raise Invalid("MakeVisible needs the order Acquire or AcquireRelease", "MemorySemantics-10873")
     if value & MemorySemantics.Volatile and not instruction.entry.name.startswith("OpAtomic"):
         raise Invalid("only an atomic operation can be Volatile", "MemorySemantics-13551")
-    if follows_vulkan(module):
-        check_vulkan_semantics(opcode, order, value & MEMORIES, scope)
+    if order and scope == Scope.Invocation and follows_vulkan(module):
+        raise Invalid("at the scope Invocation, the memory order must be relaxed", "None-04641")
     return value
 
 
-def check_vulkan_semantics(opcode: int, order: int, memories: int, scope: int) -> None:
-    if order == MemorySemantics.SequentiallyConsistent:
-        raise Invalid("Vulkan does not have the order SequentiallyConsistent", "MemorySemantics-10866")
+def check_ordered_memory(opcode: int, order: int, memories: int) -> None:
     if opcode == op.MemoryBarrier and not order:
         raise Invalid("a memory barrier must acquire or release", "MemorySemantics-10869")
     if order and not memories:
@@ -131,8 +133,6 @@ def check_vulkan_semantics(opcode: int, order: int, memories: int, scope: int) -
         raise Invalid(message, "MemorySemantics-10870")
     if memories and not order:
         raise Invalid("semantics that name a kind of memory must acquire or release", "MemorySemantics-10871")
-    if order and scope == Scope.Invocation:
-        raise Invalid("at the scope Invocation, the memory order must be relaxed", "None-04641")
 
 
 def check_unequal_semantics(module: Module, equal: int, unequal: int) -> None:

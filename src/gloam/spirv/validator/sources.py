@@ -4,10 +4,7 @@ import re
 
 from gloam.source.diagnostic import Place
 from gloam.spirv import op
-from gloam.spirv.validator.model import (
-    MISSING,
-    Instruction,
-)
+from gloam.spirv.validator.model import MISSING, Instruction
 from gloam.spirv.validator.module import Module
 
 

@@ -3,20 +3,10 @@
 from typing import Final
 
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    Capability,
-    StorageClass,
-)
+from gloam.spirv.enums import Capability, StorageClass
 from gloam.spirv.environment import V1_3
 from gloam.spirv.validator.declarations import CAPABILITIES
-from gloam.spirv.validator.model import (
-    FLOAT,
-    HOLDS_BFLOAT,
-    HOLDS_FLOAT8,
-    UNKNOWN,
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import FLOAT, HOLDS_BFLOAT, HOLDS_FLOAT8, UNKNOWN, Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
 from gloam.spirv.validator.scopes import (
     check_execution_scope,
@@ -24,16 +14,7 @@ from gloam.spirv.validator.scopes import (
     check_semantics,
     check_unequal_semantics,
 )
-from gloam.spirv.validator.shapes import (
-    INT,
-    POINTERS,
-    RESULT,
-    Shape,
-    expect,
-    expect_type,
-    mismatch,
-    type_at,
-)
+from gloam.spirv.validator.shapes import INT, POINTERS, RESULT, Shape, expect, expect_type, mismatch, type_at
 from gloam.spirv.validator.stages import stages
 
 CODE: Final = "synchronisation"

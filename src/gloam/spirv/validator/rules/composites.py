@@ -3,24 +3,10 @@
 from typing import Final
 
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    Capability,
-)
-from gloam.spirv.validator.model import (
-    UNKNOWN,
-    Instruction,
-    Type,
-)
+from gloam.spirv.enums import Capability
+from gloam.spirv.validator.model import UNKNOWN, Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module
-from gloam.spirv.validator.shapes import (
-    RESULT,
-    Shape,
-    differ,
-    expect,
-    expect_type,
-    match_logically,
-    mismatch,
-)
+from gloam.spirv.validator.shapes import RESULT, Shape, differ, expect, expect_type, match_logically, mismatch
 from gloam.spirv.validator.signatures import require_computable
 
 CODE: Final = "composite"

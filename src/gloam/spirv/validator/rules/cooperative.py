@@ -14,12 +14,7 @@ from gloam.spirv.enums import (
     TensorOperands,
 )
 from gloam.spirv.grammar import name_of
-from gloam.spirv.validator.model import (
-    NO_TYPE,
-    UNKNOWN,
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import NO_TYPE, UNKNOWN, Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module, either, storage_classes, storage_names
 from gloam.spirv.validator.rules.functions import function_type
 from gloam.spirv.validator.rules.memory import READS, WRITES, check_access, expect_pointer
@@ -65,11 +60,26 @@ def check_matrix_transfer(module: Module, instruction: Instruction) -> None:
     if is_khr and layout != UNKNOWN and instruction.operand_count < 3 + is_store:
         raise Invalid(f"the layout {name_of('CooperativeMatrixLayout', layout)} needs a stride")
     if is_khr and layout >= CooperativeMatrixLayout.RowBlockedInterleavedARM:
-        module.require(Capability.CooperativeMatrixLayoutsARM, "an interleaved layout")
-        if expect_constant(module, instruction, 2 + is_store, INT) not in (UNKNOWN, 1, 2, 4):
-            raise Invalid("the stride of an interleaved layout is 1, 2 or 4")
+        matrix = type_at(module, instruction, 1 if is_store else RESULT)
+        check_interleaving(module, matrix, layout, expect_constant(module, instruction, 2 + is_store, INT))
     if instruction.operand_count > 3 + is_store:
         check_access(module, instruction, 3 + is_store, pointer, WRITES if is_store else READS)
+
+
+def check_interleaving(module: Module, matrix: Type, layout: int, stride: int) -> None:
+    module.require(Capability.CooperativeMatrixLayoutsARM, "an interleaved layout")
+    if stride not in (UNKNOWN, 1, 2, 4):
+        raise Invalid("the stride of an interleaved layout is 1, 2 or 4")
+    rows, columns = 4, max(128 // max(matrix.width, 1), 1)
+    if layout == CooperativeMatrixLayout.RowBlockedInterleavedARM:
+        columns *= max(stride, 1)
+    else:
+        rows *= max(stride, 1)
+    if (
+        max(module.constant(matrix.operand(ROWS)), 0) % rows
+        or max(module.constant(matrix.operand(COLUMNS)), 0) % columns
+    ):
+        raise Invalid(f"in this layout, a matrix is made of whole blocks of {rows} rows and {columns} columns")
 
 
 def check_tensor_transfer(module: Module, instruction: Instruction) -> None:

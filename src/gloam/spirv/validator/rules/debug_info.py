@@ -3,20 +3,10 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.validator.model import (
-    INTEGER,
-    Instruction,
-)
+from gloam.spirv.validator.model import INTEGER, Instruction
 from gloam.spirv.validator.module import Invalid, Module, either
 from gloam.spirv.validator.rules.preamble import import_version
-from gloam.spirv.validator.shapes import (
-    INT,
-    RESULT,
-    Shape,
-    expect,
-    mismatch,
-    subject,
-)
+from gloam.spirv.validator.shapes import INT, RESULT, Shape, expect, mismatch, subject
 from gloam.spirv.validator.sources import source_lines
 from gloam.spirv.validator.stages import stages
 from gloam.spirv.validator.structure import function_named
@@ -76,6 +66,7 @@ UNCONSTRAINED: Final = """DebugTypePtrToMember DebugTypeTemplateTemplateParamete
 UINT32: Final = Shape("uint32")
 MAX_COMPONENTS: Final = 4
 UNION: Final = 2
+UNSIGNED_ENCODING: Final = 6
 # The last instruction of each version of clspv's reflection.
 REFLECTION_VERSIONS: Final = [24, 25, 33, 35, 40, 41, 42]
 
@@ -164,9 +155,6 @@ def check_array_counts(module: Module, array: Instruction) -> None:
             is_sound = is_unsigned and module.constant(type.operand(1)) in (32, 64)
         if not is_sound:
             raise Invalid(f"{module.name(count.id)} is the length of an array, so it must be a positive integer")
-
-
-UNSIGNED_ENCODING: Final = 6
 
 
 def check_position(module: Module, source: Instruction, line: int, column: int) -> None:

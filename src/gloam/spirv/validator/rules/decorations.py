@@ -14,25 +14,13 @@ from gloam.spirv.enums import (
     StorageClass,
 )
 from gloam.spirv.environment import V1_4
-from gloam.spirv.validator.model import (
-    HOLDS_DESCRIPTOR,
-    NO_TYPE,
-    WHOLE,
-    Annotation,
-    Instruction,
-)
+from gloam.spirv.validator.model import HOLDS_DESCRIPTOR, NO_TYPE, WHOLE, Annotation, Instruction
 from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_names
 from gloam.spirv.validator.rules.modes import check_fast_math_flags
 from gloam.spirv.validator.rules.preamble import expect_member
 from gloam.spirv.validator.rules.types import STORAGE_16
-from gloam.spirv.validator.scopes import (
-    check_execution_scope,
-)
-from gloam.spirv.validator.shapes import (
-    INT32,
-    NUMBERS,
-    expect,
-)
+from gloam.spirv.validator.scopes import check_execution_scope
+from gloam.spirv.validator.shapes import INT32, NUMBERS, expect
 
 CODE: Final = "decoration"
 DECORATIONS: Final = grammar.KINDS_BY_NAME["Decoration"]

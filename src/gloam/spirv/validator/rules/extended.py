@@ -3,24 +3,13 @@
 from typing import Final
 
 from gloam.spirv import glsl, grammar, op
-from gloam.spirv.enums import (
-    Capability,
-    StorageClass,
-)
+from gloam.spirv.enums import Capability, StorageClass
 from gloam.spirv.validator import operations
-from gloam.spirv.validator.model import (
-    HOLDS_BFLOAT,
-    HOLDS_FLOAT8,
-    Instruction,
-)
+from gloam.spirv.validator.model import HOLDS_BFLOAT, HOLDS_FLOAT8, Instruction
 from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.debug_info import check_debug_info, check_reflection
 from gloam.spirv.validator.rules.values import allows_half
-from gloam.spirv.validator.shapes import (
-    RESULT,
-    mismatch,
-    type_at,
-)
+from gloam.spirv.validator.shapes import RESULT, mismatch, type_at
 from gloam.spirv.validator.signatures import Signature
 from gloam.spirv.validator.stages import FRAGMENT
 

@@ -4,20 +4,9 @@ from bisect import bisect_left
 from typing import Final
 
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    AddressingModel,
-    Capability,
-    Decoration,
-    LinkageType,
-    LoopControl,
-    StorageClass,
-)
+from gloam.spirv.enums import AddressingModel, Capability, Decoration, LinkageType, LoopControl, StorageClass
 from gloam.spirv.environment import V1_6
-from gloam.spirv.validator.model import (
-    NO_BLOCK,
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import NO_BLOCK, Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
 from gloam.spirv.validator.rules.values import check_narrow_literal
 from gloam.spirv.validator.shapes import (

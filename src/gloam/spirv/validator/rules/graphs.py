@@ -3,20 +3,10 @@
 from typing import Final
 
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    StorageClass,
-)
-from gloam.spirv.validator.model import (
-    UNKNOWN,
-    Instruction,
-)
+from gloam.spirv.enums import StorageClass
+from gloam.spirv.validator.model import UNKNOWN, Instruction
 from gloam.spirv.validator.module import Check, Invalid, Module
-from gloam.spirv.validator.shapes import (
-    INT32,
-    RESULT,
-    expect_constant,
-    expect_type,
-)
+from gloam.spirv.validator.shapes import INT32, RESULT, expect_constant, expect_type
 
 CODE: Final = "graph"
 

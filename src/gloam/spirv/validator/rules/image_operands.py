@@ -2,33 +2,12 @@
 
 from typing import Final
 
-from gloam.spirv.enums import (
-    Capability,
-    Dim,
-    ImageFormat,
-    ImageOperands,
-)
+from gloam.spirv.enums import Capability, Dim, ImageFormat, ImageOperands
 from gloam.spirv.grammar import name_of
-from gloam.spirv.validator.model import (
-    FLOAT,
-    INTEGER,
-    SIGNED,
-    UNSIGNED,
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import FLOAT, INTEGER, SIGNED, UNSIGNED, Instruction, Type
 from gloam.spirv.validator.module import Invalid, Module
-from gloam.spirv.validator.scopes import (
-    check_memory_scope,
-)
-from gloam.spirv.validator.shapes import (
-    FLOAT32,
-    INT32,
-    Shape,
-    expect,
-    expect_constant,
-    mismatch,
-)
+from gloam.spirv.validator.scopes import check_memory_scope
+from gloam.spirv.validator.shapes import FLOAT32, INT32, Shape, expect, expect_constant, mismatch
 
 PLANE_SIZES: Final = {Dim.Dim1D: 1, Dim.Buffer: 1, Dim.Dim3D: 3, Dim.Cube: 3}  # Any other has 2.
 OFFSETS: Final = ImageOperands.Offset | ImageOperands.ConstOffset | ImageOperands.ConstOffsets | ImageOperands.Offsets

@@ -3,22 +3,10 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import (
-    Capability,
-    Decoration,
-    Dim,
-    ImageFormat,
-    StorageClass,
-)
+from gloam.spirv.enums import Capability, Decoration, Dim, ImageFormat, StorageClass
 from gloam.spirv.environment import V1_6
 from gloam.spirv.grammar import name_of
-from gloam.spirv.validator.model import (
-    FLOAT,
-    MISSING,
-    NO_TYPE,
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import FLOAT, MISSING, NO_TYPE, Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.image_operands import Access, Image, check_image_operands
 from gloam.spirv.validator.rules.modes import require_derivatives

@@ -28,9 +28,7 @@ from gloam.spirv.validator.model import (
 from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
 from gloam.spirv.validator.rules.composites import has_elements
 from gloam.spirv.validator.rules.variables import NARROW_STORAGE
-from gloam.spirv.validator.scopes import (
-    check_memory_scope,
-)
+from gloam.spirv.validator.scopes import check_memory_scope
 from gloam.spirv.validator.shapes import (
     BOOLEAN,
     INT,

@@ -3,29 +3,12 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import (
-    Capability,
-    Decoration,
-    ExecutionMode,
-    FPFastMathMode,
-)
+from gloam.spirv.enums import Capability, Decoration, ExecutionMode, FPFastMathMode
 from gloam.spirv.environment import V1_3
 from gloam.spirv.grammar import name_of
-from gloam.spirv.validator.model import (
-    MISSING,
-    NO_FUNCTION,
-    UNKNOWN,
-    Function,
-    Instruction,
-)
+from gloam.spirv.validator.model import MISSING, NO_FUNCTION, UNKNOWN, Function, Instruction
 from gloam.spirv.validator.module import Check, Invalid, Module, either
-from gloam.spirv.validator.shapes import (
-    INT32,
-    Shape,
-    expect_constant,
-    expect_named_type,
-    subject,
-)
+from gloam.spirv.validator.shapes import INT32, Shape, expect_constant, expect_named_type, subject
 from gloam.spirv.validator.stages import ANY_STAGE, BITS, WORKGROUPS, stage_names, stages
 from gloam.spirv.validator.structure import function_named
 
@@ -73,6 +56,7 @@ CHOICES: Final = [
     ]
 ]
 INTERLOCK_MODES: Final = modes(INTERLOCKS)
+DERIVATIVE_GROUPS: Final = modes("DerivativeGroup*")
 PER_OPERAND: Final = modes("Denorm* SignedZeroInfNanPreserve RoundingMode* FPFastMathDefault FloatingPointMode*")
 SIZE_MODES: Final = modes("LocalSize LocalSizeId TileShadingRateQCOM")
 BARRED_IN_VULKAN: Final = {
@@ -208,9 +192,6 @@ def require_mode(module: Module, instruction: Instruction, models: int, wanted: 
             if entry.stage & models and wanted.isdisjoint(entry.function.modes):
                 needs = either(mode_names(wanted))
                 raise Invalid(f"for {instruction.entry.name}, the entry point `{entry.name}` needs the mode {needs}")
-
-
-DERIVATIVE_GROUPS: Final = modes("DerivativeGroup*")
 
 
 def require_derivatives(module: Module, instruction: Instruction, in_groups: bool = True) -> None:

@@ -3,21 +3,12 @@
 from typing import Final
 
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    AddressingModel,
-    Capability,
-    MemoryModel,
-)
+from gloam.spirv.enums import AddressingModel, Capability, MemoryModel
 from gloam.spirv.environment import V1_3, V1_4, V1_6, parse_version, version_name
 from gloam.spirv.validator.declarations import CAPABILITIES
-from gloam.spirv.validator.model import (
-    Instruction,
-    Type,
-)
+from gloam.spirv.validator.model import Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module
-from gloam.spirv.validator.shapes import (
-    subject,
-)
+from gloam.spirv.validator.shapes import subject
 
 CODE: Final = "declaration"
 

@@ -3,15 +3,7 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import (
-    BuiltIn,
-    Capability,
-    Decoration,
-    ExecutionMode,
-    Scope,
-    StorageClass,
-    TensorClampMode,
-)
+from gloam.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode, Scope, StorageClass, TensorClampMode
 from gloam.spirv.validator.model import (
     HOLDS_BFLOAT,
     HOLDS_BLOCK,

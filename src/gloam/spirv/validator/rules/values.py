@@ -3,14 +3,7 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import (
-    AddressingModel,
-    Capability,
-    GroupOperation,
-    RayFlags,
-    Scope,
-    StorageClass,
-)
+from gloam.spirv.enums import AddressingModel, Capability, GroupOperation, RayFlags, Scope, StorageClass
 from gloam.spirv.environment import V1_4, V1_5
 from gloam.spirv.grammar import name_of
 from gloam.spirv.validator.declarations import DESCRIPTORS, TEXTURES
@@ -27,9 +20,7 @@ from gloam.spirv.validator.model import (
 )
 from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.modes import require_derivatives
-from gloam.spirv.validator.scopes import (
-    check_scope,
-)
+from gloam.spirv.validator.scopes import check_scope
 from gloam.spirv.validator.shapes import (
     INT,
     POINTERS,
@@ -152,7 +143,7 @@ def check_select(module: Module, instruction: Instruction) -> None:
             module.require(Capability.VariablePointersStorageBuffer, "selecting between pointers")
     elif type.opcode in TEXTURES:
         module.require(Capability.BindlessTextureNV, "selecting between images or samplers")
-    elif not (type.component is type or type.is_vector()):
+    elif not (type.is_component or type.is_vector()):
         if module.version < V1_4 or type.opcode not in (op.TypeArray, op.TypeMatrix, op.TypeStruct):
             raise mismatch(module, instruction, RESULT, "be a scalar, a vector or, from SPIR-V 1.4, another composite")
     condition, count = expect(module, instruction, 0, CONDITION), type.count if type.is_vector() else 1

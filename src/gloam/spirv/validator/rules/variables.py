@@ -3,13 +3,7 @@
 from typing import Final
 
 from gloam.spirv import op
-from gloam.spirv.enums import (
-    Capability,
-    Decoration,
-    Dim,
-    LinkageType,
-    StorageClass,
-)
+from gloam.spirv.enums import Capability, Decoration, Dim, LinkageType, StorageClass
 from gloam.spirv.grammar import name_of
 from gloam.spirv.validator.declarations import heap_of
 from gloam.spirv.validator.model import (
@@ -33,13 +27,7 @@ from gloam.spirv.validator.model import (
 )
 from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
 from gloam.spirv.validator.rules.types import check_storage_class
-from gloam.spirv.validator.shapes import (
-    RESULT,
-    Shape,
-    expect_named_type,
-    expect_type,
-    mismatch,
-)
+from gloam.spirv.validator.shapes import RESULT, Shape, expect_named_type, expect_type, mismatch
 
 CODE: Final = "variable"
 INITIALISABLE: Final = storage_classes("Output Private Function")
@@ -198,7 +186,9 @@ def check_in_vulkan(module: Module, variable: Instruction, storage: int, type: T
         raise Invalid("a tile image needs a Location", "TileImageEXT-08723")
     if heap_of(module, variable) is not MISSING:
         if storage != StorageClass.UniformConstant:
-            raise Invalid("a descriptor heap is in UniformConstant", "VUID-ResourceHeapEXT-ResourceHeapEXT-11241")
+            heap = name_of("BuiltIn", variable.decoration(Decoration.BuiltIn))
+            number = 11239 if heap == "SamplerHeapEXT" else 11241
+            raise Invalid("a descriptor heap is in UniformConstant", f"VUID-{heap}-{heap}-{number}")
     elif storage in DESCRIBED:
         check_descriptor(module, variable, storage, type.unarrayed())
 
