@@ -24,7 +24,7 @@ def diagnostics(module: Module, path: str, locate: Callable[[int], Place]) -> li
 
 
 def diagnostics_in_binary(module: Module, path: str) -> list[Diagnostic]:
-    """A line is an instruction's number, which is its line in a disassembly without the header."""
+    """In a binary, the line is the instruction's number."""
     printer = Printer(module.binary, module.friendly_names())
     numbers = {int(problem.instruction.start): problem.instruction.number for problem in module.problems}
 

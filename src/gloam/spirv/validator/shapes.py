@@ -43,7 +43,7 @@ FORMS: Final = {
 }
 WORDING: Final = {
     VECTOR: "vector of {count}{parts}",
-    SCALAR_OR_VECTOR: "{part} or a vector of them",
+    SCALAR_OR_VECTOR: "{part} scalar or vector",
     MATRIX: "matrix of {parts}",
     COOPERATIVE: "cooperative matrix of {parts}",
     ARRAY: "array of {count}elements, each {a_part}",
@@ -96,6 +96,8 @@ class Shape:
             return f"Op{self.word}"
         part = "" if self.inner is None else self.inner.noun()
         count = f"{self.number} " if self.number else ""
+        if self.form == SCALAR_OR_VECTOR and part in ("scalar", "number"):
+            return "scalar or vector" if part == "scalar" else "numeric scalar or vector"
         noun = WORDING[self.form].format(count=count, part=part, parts=f"{part}s", a_part=with_article(part))
         return f"{self.number}-column, {self.rows}-row {noun}" if self.rows else noun
 

@@ -31,7 +31,7 @@ COUNT: Final = 4
 WIDTH: Final = 5
 IDENTITY: Final = 6
 STEPS: Final = ["element", "component", "first", "second", "count", "width"]
-STEP_WORDING: Final = ["element", "component type", "first member", "second member", "count", "width"]
+STEP_WORDING: Final = ["element", "component type", "first member", "second member", "length", "width"]
 CONVERSIONS: Final = frozenset(range(op.ConvertFToU, op.FConvert + 1))
 
 
