@@ -204,6 +204,14 @@ def test_triangles_that_share_edges_cover_each_pixel_once():
     assert len(np.unique(fronts[..., 3])) == 1 and set(np.unique(fronts[..., 2])) == set(range(1, 24, 3))
 
 
+@pytest.mark.parametrize("topology", ["triangle-strip", "triangle-list", "line-strip", "line-list"])
+def test_long_draws_are_made_in_runs(monkeypatch, topology):
+    arguments = choose_device("cpu"), "inputs", scattered(33, 0.3), FLOATS, topology
+    at_once = drawn(*arguments)
+    monkeypatch.setattr("gloam.devices.cpu.primitives.PRIMITIVES_AT_ONCE", 4)
+    np.testing.assert_allclose(drawn(*arguments), at_once, atol=1e-5)
+
+
 def test_derivatives_choose_levels(both):
     assert share_alike(both, "textured", scattered(30, 0.4), FLOATS, tolerance=0.06) > 0.95
 

@@ -51,5 +51,5 @@ def call(
         return zeros(function.result) if result is None else result, *pointees
 
     with Session(plan.module, debug) as session:
-        result, *pointees = in_rows(plan, count, Wave, run)
+        result, *pointees = in_rows(plan, range(count), Wave, run)
     return result, dict(zip(pointers, pointees, strict=True))

@@ -112,6 +112,8 @@ def _declared_before(code: Code, statement: Step | None) -> list[Step] | None:
         for inner in step.blocks:
             if (found := _declared_before(inner, statement)) is not None:
                 return declared + found
+        if step.op is ops.LOOP:  # What is declared before a loop but written after its start belongs to it.
+            declared = [each for each in declared if span_start(each.source.span) <= span_start(step.source.span)]
     return None
 
 

@@ -11,15 +11,13 @@ import numpy as np
 from gloam.devices.cpu.lanes import Array, Lanes, Tree, Wave, each_leaf, leaves, zeros
 from gloam.devices.cpu.merging import Framebuffer
 from gloam.devices.cpu.plan import Plan
-from gloam.devices.cpu.primitives import TOPOLOGIES, Primitives
+from gloam.devices.cpu.primitives import Primitives, assemble
 from gloam.devices.cpu.raster import Fragments, rasterise
 from gloam.devices.cpu.session import Session, in_rows
 from gloam.devices.cpu.settings import Debug
 from gloam.devices.cpu.stages import arguments_of, outputs_of, resources
 from gloam.devices.protocol import Draw, Pipeline, RenderState
 from gloam.ir.module import EntryPoint, Global, Module, Varying
-
-PRIMITIVES_AT_ONCE = 1 << 16
 
 
 class Vertices(Wave):
@@ -99,31 +97,25 @@ class RenderPipeline(Pipeline):
         self.fragment_plan = Plan(module, fragment.function, debug is not None)
 
     def draw(self, command: Draw) -> None:
-        corners = TOPOLOGIES[self.state.topology](command.vertex_count)
-        if not len(corners):
-            return
         framebuffer = Framebuffer(self.state, command)
-        globals = resources(self.fragment_plan.globals, command.bindings)
+        globals = resources([*self.vertex_plan.globals, *self.fragment_plan.globals], command.bindings)
         with Session(self.vertex_plan.module, self.debug) as session:
-            outputs = self._shade_vertices(session, command)
-            positions = np.stack(outputs["position"], axis=1)
-            for first in range(0, len(corners), PRIMITIVES_AT_ONCE):
-                primitives = Primitives(corners[first : first + PRIMITIVES_AT_ONCE], positions, framebuffer.size)
+            for first, vertices, corners in assemble(self.state.topology, command.vertex_count):
+                outputs = self._shade_vertices(session, vertices, globals)
+                primitives = Primitives(corners, np.stack(outputs["position"], axis=1), framebuffer.size)
                 for distances in outputs.get("clip_distances", ()):
-                    primitives.keep_positive(distances[primitives.corners])
+                    primitives.keep_positive(distances[corners])
                 interpolator = Interpolator(primitives, first, outputs, self.state)
                 for wave in rasterise(primitives, self.fragment_plan.most_lanes()):
                     colours = self._shade_fragments(session, wave, globals, interpolator)
                     if wave.live.count:
                         framebuffer.merge(wave, colours)
 
-    def _shade_vertices(self, session: Session, command: Draw) -> dict[str | int, Tree]:
-        plan, globals = self.vertex_plan, resources(self.vertex_plan.globals, command.bindings)
-
+    def _shade_vertices(self, session: Session, vertices: range, globals: dict[Global, Any]) -> dict[str | int, Tree]:
         def shade(wave: Vertices) -> Tree:
-            return session.run(plan, wave, globals, arguments_of(self.vertex, wave.input))
+            return session.run(self.vertex_plan, wave, globals, arguments_of(self.vertex, wave.input))
 
-        return outputs_of(self.vertex, in_rows(plan, command.vertex_count, Vertices, shade))
+        return outputs_of(self.vertex, in_rows(self.vertex_plan, vertices, Vertices, shade))
 
     def _shade_fragments(
         self, session: Session, wave: Fragments, globals: dict[Global, Any], interpolator: Interpolator

@@ -13,6 +13,7 @@ from gloam.devices.cpu.lanes import Array, Lanes, choose, clamped, counting, gre
 from gloam.devices.protocol import AddressMode
 
 SUBTEXELS = 256
+SPARSEST_COLUMNS = 8  # Moving whole rows pays if at least one texel in this many is wanted.
 
 
 class Tap(NamedTuple):
@@ -90,22 +91,28 @@ def weighted(taps: Taps, read: Callable[[Lanes], Lanes]) -> Lanes:
 
 def filtered(image: Image, planes: Sequence[Array], level: Lanes, xs: Taps, ys: Taps, zs: Taps) -> list[Lanes]:
     """The weighted sum of the taps in each of some planes."""
-    across = all(np.ndim(x.at) and x.at.shape[0] == 1 and np.shape(x.weight) in ((), x.at.shape) for x in xs)
-    down = all(np.ndim(y.at) and y.at.shape[1] == 1 and np.shape(y.weight) in ((), y.at.shape) for y in ys)
-    if across and down and not np.ndim(level) and len(zs) == 1 and zs[0].weight is None and not np.ndim(zs[0].at):
-        return _by_rows_and_columns([image.at_level(plane, level)[zs[0].at] for plane in planes], xs, ys)
+    is_one_picture = not np.ndim(level) and len(zs) == 1 and zs[0].weight is None and not zs[0].at.ndim
+    if is_one_picture and _vary_only_along(xs, 1) and _vary_only_along(ys, 0):
+        span = slice(min(x.at.min() for x in xs), max(x.at.max() for x in xs) + 1)
+        if span.stop - span.start <= SPARSEST_COLUMNS * xs[0].at.size:
+            return _by_rows_and_columns(
+                [image.at_level(plane, level)[zs[0].at, :, span] for plane in planes], span.start, xs, ys
+            )
     found = corners(image, level, xs, ys, zs)
     return [weighted(found, plane.take) for plane in planes]
 
 
-def _by_rows_and_columns(pictures: Sequence[Array], xs: Taps, ys: Taps) -> list[Lanes]:
+def _vary_only_along(taps: Taps, axis: int) -> bool:
+    return all(at.ndim and at.shape[1 - axis] == 1 and np.shape(weight) in ((), at.shape) for at, weight in taps)
+
+
+def _by_rows_and_columns(pictures: Sequence[Array], left: int, xs: Taps, ys: Taps) -> list[Lanes]:
     """Where x follows the wave's columns and y its rows, as in most effects, whole rows are moved at once."""
-    left, right = min(x.at.min() for x in xs), max(x.at.max() for x in xs) + 1
     columns = [Tap(_Stretch(x.at[0] - left), x.weight) for x in xs]
     rows = [Tap(_Stretch(y.at[:, 0]), y.weight) for y in ys]
 
     def one(picture: Array) -> Lanes:
-        band = weighted(rows, lambda stretch: stretch.rows_of(picture[:, left:right]))
+        band = weighted(rows, lambda stretch: stretch.rows_of(picture))
         return weighted(columns, lambda stretch: stretch.columns_of(band))
 
     return [one(picture) for picture in pictures]

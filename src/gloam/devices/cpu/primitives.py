@@ -5,31 +5,38 @@ its `edges` is negative, and what varies across it is a plane too. Triangles tha
 homogeneous coordinates, and depth is clipped by further edges, so nothing is ever cut into pieces.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
 from gloam.devices.cpu.lanes import Array
 from gloam.devices.protocol import Topology
 
+PRIMITIVES_AT_ONCE = 1 << 16
 SUBPIXELS = 256
 # Less than any step in the value of an edge between snapped vertices. It gives a shared edge to one side only.
 TIE = 0.5 / SUBPIXELS**2
 
 
-def _strip(count: int) -> Array:
-    first = np.arange(max(count - 2, 0))
-    return np.stack([first, first + 1 + first % 2, first + 2 - first % 2], axis=1)
-
-
-# The vertices of each primitive, from how many vertices there are.
-TOPOLOGIES: dict[Topology, Callable[[int], Array]] = {
-    "point-list": lambda count: np.arange(count).reshape(-1, 1),
-    "line-list": lambda count: np.arange(count - count % 2).reshape(-1, 2),
-    "line-strip": lambda count: np.arange(max(count - 1, 0))[:, None] + np.arange(2),
-    "triangle-list": lambda count: np.arange(count - count % 3).reshape(-1, 3),
-    "triangle-strip": _strip,
+# How many vertices a primitive has, and how many lie between the start of one and the start of the next.
+TOPOLOGIES: dict[Topology, tuple[int, int]] = {
+    "point-list": (1, 1),
+    "line-list": (2, 2),
+    "line-strip": (2, 1),
+    "triangle-list": (3, 3),
+    "triangle-strip": (3, 1),
 }
+
+
+def assemble(topology: Topology, vertex_count: int) -> Iterator[tuple[int, range, Array]]:
+    """Gives runs of primitives: the number of the first, the vertices that they use, and the corners among those."""
+    size, step = TOPOLOGIES[topology]
+    count = (vertex_count - size) // step + 1
+    for first in range(0, count, PRIMITIVES_AT_ONCE):
+        corners = np.arange(min(count - first, PRIMITIVES_AT_ONCE))[:, None] * step + np.arange(size)
+        if topology == "triangle-strip":
+            corners[1::2] = corners[1::2][:, [0, 2, 1]]  # So that all are wound the same way.
+        yield first, range(first * step, first * step + int(corners.max()) + 1), corners
 
 
 class Primitives:

@@ -47,11 +47,11 @@ class Session:
         return Interpreter(plan, wave, globals, self.watchers, self.loop_limit).run(arguments)
 
 
-def in_rows(plan: Plan, count: int, kind: type[Row], run: Callable[[Row], Tree]) -> Tree:
-    """Runs `count` invocations as waves of one row. Each leaf of the result has an item for every invocation."""
+def in_rows(plan: Plan, numbers: range, kind: type[Row], run: Callable[[Row], Tree]) -> Tree:
+    """Runs some invocations as waves of one row. Each leaf of the result has an item for every invocation."""
     at_once, results = plan.most_lanes(), []
-    for first in range(0, count, at_once):
-        wave = kind(1, min(at_once, count - first), first)
+    for first in numbers[::at_once]:
+        wave = kind(1, min(at_once, numbers.stop - first), first)
         results.append(each_leaf(wave.spread, run(wave)))
     return _joined(results)
 
