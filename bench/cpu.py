@@ -1,9 +1,10 @@
-"""Times the cpu device beside numpy and software Vulkan. Each figure is the best of several runs."""
+"""Times the cpu device beside numpy and software Vulkan, as the best of several runs, or runs the corpora on it."""
 
 import argparse
 import resource
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -106,8 +107,18 @@ def drawing(repeats):
         report(f"{fragment}, 1920 by 1080", best(ours, repeats), "vulkan", best(theirs, repeats))
 
 
+def conformance(repeats):
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    from execution import problems_of
+    from outside import corpus
+
+    for name in ("wgsl-execution.jsonl.xz", "wgsl-reports.jsonl"):
+        failures = [case["id"] for case in corpus(name) if problems_of(case, "cpu")]
+        print(f"{name}: {len(corpus(name)) - len(failures)} of {len(corpus(name))} pass", *failures, sep="\n")
+
+
 def main():
-    parts = {"element-wise": element_wise, "drawing": drawing}
+    parts = {"element-wise": element_wise, "drawing": drawing, "corpus": conformance}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--repeats", type=int, default=7)

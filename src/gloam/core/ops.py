@@ -198,9 +198,8 @@ CONVERT: Final = Op("convert", GIVEN)  # Component-wise. Floats saturate when th
 BITCAST: Final = Op("bitcast", GIVEN)
 
 # Memory.
-VARIABLE: Final = Op(
-    "variable", GIVEN, OBSERVES
-)  # (initial value) -> pointer; it is set each time that this is reached.
+# A VARIABLE is set each time that it is reached. In debug mode its immediate may be where its scope ends in the source.
+VARIABLE: Final = Op("variable", GIVEN, OBSERVES)  # (initial value) -> pointer
 ACCESS: Final = Op("access", GIVEN)  # (pointer, indices...) -> pointer; a struct's index is a constant.
 BUFFER_VIEW: Final = Op("buffer_view", GIVEN)  # (pointer to a buffer, u32 byte offset[, u32 byte size]) -> pointer
 ARRAY_LENGTH: Final = Op("array_length", GIVEN)  # (pointer); of a buffer, in bytes.

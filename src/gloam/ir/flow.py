@@ -88,10 +88,12 @@ class FlowBuilder(Builder):
         if self.debug:
             self.append(ops.STATEMENT, VOID, [])
 
-    def declare(self, name: str, initial: Value, in_memory: bool = False) -> Place:
+    def declare(self, name: str, initial: Value, in_memory: bool = False, scope_end: int = 0) -> Place:
         """A new variable. It must be `in_memory` if its address is passed on or an index into it is not a constant."""
         if in_memory or initial.type.has_array or (self.debug and name):
-            return place_of(self.variable(initial, name))
+            variable = self.variable(initial, name)
+            variable.immediate = scope_end if self.debug else 0
+            return place_of(variable)
         return Place(Local(name, named(initial, name), len(self.frames)), NO_INDICES)
 
     def keep_for_continuing(self, value: Value) -> Place:

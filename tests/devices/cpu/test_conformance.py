@@ -1,7 +1,7 @@
-"""The execution corpora on the cpu device."""
+"""The execution corpora on the cpu device. `bench/cpu.py corpus` runs every case."""
 
 import pytest
-from execution import problems_of
+from execution import execution_sample, problems_of
 from outside import corpus
 
 pytestmark = pytest.mark.corpus
@@ -9,7 +9,7 @@ pytestmark = pytest.mark.corpus
 
 @pytest.mark.parametrize(
     "cases",
-    [lambda: corpus("wgsl-execution.jsonl.xz"), lambda: corpus("wgsl-reports.jsonl")],
+    [lambda: execution_sample(3000), lambda: corpus("wgsl-reports.jsonl")],
     ids=["execution", "reports"],
 )
 def test_cases(cases):

@@ -92,17 +92,22 @@ class Frame:
         self.variables: dict[Step, Any] = {}
         self.statement: Step | None = None
 
+    @property
+    def span(self) -> int:
+        return self.routine.function.span if self.statement is None else self.statement.source.span
+
     def locals(self) -> dict[str, Named]:
         parameters = zip(self.routine.function.body.parameters, self.arguments, strict=True)
         found = {each.name: Named(each.type, value) for each, value in parameters if not is_handle(each.type)}
         for step in _declared_before(self.routine.body, self.statement) or ():
-            found[step.source.name] = Named(step.type, self.variables[step])
+            if not 0 < step.immediate <= span_start(self.span):
+                found[step.source.name] = Named(step.type, self.variables[step])
         found.pop("", None)
         return found
 
 
 def _declared_before(code: Code, statement: Step | None) -> list[Step] | None:
-    """The variables that a statement can see, or None if it is not in this block."""
+    """The variables of the blocks around a statement, or None if it is not in this block."""
     declared: list[Step] = []
     for step in code.steps:
         if step is statement:
@@ -112,8 +117,6 @@ def _declared_before(code: Code, statement: Step | None) -> list[Step] | None:
         for inner in step.blocks:
             if (found := _declared_before(inner, statement)) is not None:
                 return declared + found
-        if step.op is ops.LOOP:  # What is declared before a loop but written after its start belongs to it.
-            declared = [each for each in declared if span_start(each.source.span) <= span_start(step.source.span)]
     return None
 
 
@@ -177,8 +180,7 @@ class Debugger(Watcher):
         return Inspector(self.wave, self.lane, globals | self.frames[-1].locals())
 
     def place(self, frame: Frame) -> Place:
-        span = frame.routine.function.span if frame.statement is None else frame.statement.source.span
-        return place_of(self.statements.sources, span)
+        return place_of(self.statements.sources, frame.span)
 
     def describe(self, frame: Frame) -> str:
         place = self.place(frame)
@@ -278,10 +280,9 @@ class Prompt(Cmd):
 
     def do_list(self, rest: str) -> None:
         """list (l): show the source around this line."""
-        statement = self.debugger.frames[-1].statement
-        assert statement is not None
-        file = self.debugger.statements.sources.file_of(statement.source.span)
-        here = file.line_of(span_start(statement.source.span))
+        span = self.debugger.frames[-1].span
+        file = self.debugger.statements.sources.file_of(span)
+        here = file.line_of(span_start(span))
         for line in range(max(here - 4, 1), min(here + 4, len(file.line_starts())) + 1):
             text = file.data[slice(*file.line_range(line))].decode("utf-8", "replace").rstrip()
             print(f"{line:4} {'->' if line == here else '  '} {printable(text)}")

@@ -76,7 +76,9 @@ class FunctionLowerer(ExpressionLowerer):
         if declaration in self.declared_early:
             builder.write(self.places[declaration], value)
         elif declaration.keyword == tokens.VAR or (builder.debug and not is_handle(value.type)):
-            self.places[declaration] = builder.declare(declaration.name, value, declaration.in_memory)
+            self.places[declaration] = builder.declare(
+                declaration.name, value, declaration.in_memory, declaration.scope_end
+            )
         else:
             self.values[declaration] = named(value, declaration.name)
 
