@@ -108,3 +108,49 @@ def test_damaged_source_never_raises(seed):
         for diagnostic in gloam.check(" ".join(words).replace("- >", "->")):
             assert diagnostic.line >= 1
             assert diagnostic.code in str(diagnostic)
+
+
+INTACT = """struct Body {
+    @location(0) mass: f32,
+}
+@group(0) @binding(0)
+var<uniform> scale: vec2<f32>;
+
+fn pull(body: Body) -> f32 {
+    var sum = vec2<f32>(0, 0);
+    for (var i = 0; i < 4; i++) {
+        if i > 1 {
+            sum += scale;
+        } else {
+            switch i {
+                default {
+                    sum *= body.mass;
+                }
+            }
+        }
+    }
+    return sum.x;
+}
+
+var<private> kept: f32;
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) id: vec3u,
+@builtin(local_invocation_id) local: vec3u) {
+    kept = pull(Body(f32(id.x + local.x)));
+}
+"""
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r"])
+@pytest.mark.parametrize("symbol", "{}()@>;")
+def test_a_missing_symbol_gives_one_error_near_it(symbol, ending):
+    for at in [match.start() for match in re.finditer(re.escape(symbol), INTACT)]:
+        text = f"{INTACT[:at]} {INTACT[at + 1 :]}".replace("\n", ending)
+        found = gloam.check(text)
+        assert len(found) == 1, (text, found)
+        line = INTACT.count("\n", 0, at) + 1
+        if symbol == "}" and "never closed" in found[0].message:
+            assert INTACT.split("\n")[found[0].line - 1].startswith(re.match(" *", INTACT.split("\n")[line - 1])[0])
+        else:
+            assert abs(found[0].line - line) <= 2, (text, found)

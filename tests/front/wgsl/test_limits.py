@@ -79,3 +79,11 @@ def test_errors_stop_at_a_limit_and_stay_short():
     found = gloam.check("fn f() {" + "let a = b;" * 50_000 + "}")
     assert len(found) == MAX_ERRORS + 1
     assert max(len(str(each)) for each in found) < 1000
+
+
+def test_pointers_with_indices_count_as_several_parameters():
+    numbers = range(130)
+    callee = f"fn f({', '.join(f'p{n}: ptr<function, i32>' for n in numbers)}) {{}}"
+    shader = gloam.parse(kernel(f"var a = array(1, 2); f({', '.join('&a[x]' for _ in numbers)});", callee))
+    with pytest.raises(gloam.ShaderError, match="limit"):
+        shader.to_spirv()

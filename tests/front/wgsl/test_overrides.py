@@ -96,3 +96,9 @@ def test_a_size_that_cannot_stay_open_asks_for_a_value(text):
     with pytest.raises(gloam.ShaderError, match="give values"):
         gloam.parse(text).to_spirv()
     compile_checked(gloam.parse(text), constants={"n": 8})
+
+
+def test_entry_points_can_share_an_open_size():
+    compile_checked(
+        gloam.parse("override n = 4;" + "".join(f"@compute @workgroup_size(n * 2) fn {name}() {{}}" for name in "ab"))
+    )

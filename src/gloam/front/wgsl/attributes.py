@@ -109,7 +109,7 @@ def apply_filters(checker: Checker, attributes: list[Attribute], may_repeat: boo
             checker.error(
                 attribute, "diagnostic-filter", f"`{rule.text}` already has the severity `{given[rule.text]}` here"
             )
-        elif rule.text not in checker.severities and "." not in rule.text:
+        elif rule.text not in checker.severities and "." not in rule.text and checker.reporter.takes_warnings():
             label = did_you_mean(rule.text, checker.severities)
             checker.reporter.report(WARNING, rule.span, "diagnostic-filter", f"there is no rule `{rule.text}`", label)
         given[rule.text] = severity.text

@@ -44,10 +44,12 @@ class Checker:
         self.laid_out: set[tuple[Type, AddressSpace]] = set()
         self.conversions: dict[tuple[Constant, Type], Constant] = {}
         self.sizes: dict[Override, Expression] = {}  # What each nameless override stands for.
+        self.entry_point_count = 0
         self.poisoned = 0  # Counts the uses of what has an error elsewhere.
         # The position in the tree.
         self.function: Function | None = None
         self.depth: i64 = 0
+        self.assigned: Expression | None = None  # The target of the latest assignment.
         self.unevaluated = False  # In an operand that is skipped, where values have no errors.
         self.enclosing: list[Statement] = []  # Loops, switches and the blocks of `continuing`.
         self.loops: list[Loop] = []

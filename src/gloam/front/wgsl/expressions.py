@@ -24,6 +24,7 @@ from gloam.front.wgsl.conversions import make_concrete
 from gloam.front.wgsl.names import misused, resolve
 from gloam.front.wgsl.operators import BINARY_OPERATORS, UNARY_OPERATORS
 from gloam.front.wgsl.overloading import apply_builtin
+from gloam.front.wgsl.predeclared import Generator
 from gloam.front.wgsl.swizzles import lanes_of
 from gloam.front.wgsl.tree import (
     CONST,
@@ -60,7 +61,11 @@ def load(checker: Checker, reference: Expression) -> None:
         assert reference.root is not None
         checker.note_access(reference.root, READ)
     elif type is not POISON:
-        hint = "use `atomicLoad(&...)`" if type.has_atomic else "index it, or take its address with `&`"
+        hint = (
+            "pass its address, with `&`, to `atomicLoad` or another atomic function"
+            if type.has_atomic
+            else "index it, or take its address with `&`"
+        )
         checker.reject(reference, "type-mismatch", f"{type.name} cannot be read as a value", hint)
 
 
@@ -186,6 +191,9 @@ def _refer(expression: Expression, base: Expression, type: Type) -> None:
 
 def _check_binary(checker: Checker, binary: Binary) -> None:
     left, right = binary.left, binary.right
+    if binary.operator == tokens.LESS and isinstance(left, Name) and isinstance(resolve(left), Generator):
+        checker.error(left, "syntax", f"the `<` after `{left.symbol.name}` is never closed")
+        return
     check_value(checker, left)
     if binary.operator < tokens.AND_AND:
         check_value(checker, right)

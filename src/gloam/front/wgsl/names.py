@@ -3,26 +3,10 @@
 from gloam.core.types import POISON, Type
 from gloam.front.builtins import Builtin
 from gloam.front.wgsl.checker import Checker
+from gloam.front.wgsl.habits import HABITS
 from gloam.front.wgsl.predeclared import PREDECLARED, Enumerant, Generator, predeclared
 from gloam.front.wgsl.tree import Alias, Declaration, Function, Name, Structure
 from gloam.source.report import did_you_mean
-
-# What other shading languages call things.
-FOREIGN_NAMES = {
-    "float": "f32",
-    "int": "i32",
-    "uint": "u32",
-    "half": "f16",
-    "float2": "vec2f",
-    "float3": "vec3f",
-    "float4": "vec4f",
-    "mat4": "mat4x4f",
-    "lerp": "mix",
-    "frac": "fract",
-    "rsqrt": "inverseSqrt",
-    "texture": "textureSample",
-    "barrier": "workgroupBarrier",
-}
 
 
 def resolve(name: Name) -> object:
@@ -38,14 +22,13 @@ def misused(checker: Checker, name: Name, wanted: str) -> Type:
     """Reports that a name is not `wanted`, such as "a type"."""
     meaning = resolve(name)
     text = name.symbol.name
-    if (meaning is None and name.symbol.in_broken_text) or type(meaning) is Declaration:
+    doubtful = set() if checker.function is None else checker.function.doubtful
+    if (meaning is None and (name.symbol.in_broken_text or text in doubtful)) or type(meaning) is Declaration:
         checker.poisoned += 1
     elif meaning is None:
-        label = (
-            f"WGSL calls it `{FOREIGN_NAMES[text]}`"
-            if text in FOREIGN_NAMES
-            else did_you_mean(text, _visible(checker, name))
-        )
+        doubtful.add(text)
+        label = HABITS.get(text) or did_you_mean(text, _visible(checker, name))
+        label = label or ("declare it with `var` or `let`" if name is checker.assigned else "")
         error = checker.error(name, "unknown-name", f"`{text}` is not declared", label)
         for local in _locals(checker):
             if local.name == text:

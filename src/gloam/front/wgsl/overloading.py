@@ -81,17 +81,21 @@ def _nearest(builtin: Builtin, types: list[Type]) -> list[str]:
 def no_overload(checker: Checker, expression: Expression, name: str, types: list[Type], nearest: list[str]) -> None:
     is_call = isinstance(expression, Call)
     given = ", ".join([type.name for type in types[:16]]) + (", ..." if len(types) > 16 else "")
-    scalars = sorted(
-        {type.scalar.name for type in types if (type.is_float or type.is_integer) and not type.is_abstract}
-    )
-    label = (
-        f"WGSL does not mix {' and '.join(scalars)}; convert one"
-        if len(scalars) == 2 and not name.startswith("texture")
-        else ""
-    )
+    label = _advice(name, types) if not name.startswith("texture") else ""
     error = checker.reject(
         expression, "no-overload", f"{'' if is_call else 'the operator '}`{name}` cannot take ({given})", label
     )
     forms = "".join([f"\n{name if is_call else ''}{form}" for form in nearest])
     legend = "\n(anyN<T> is T or vecN<T>)" if "anyN" in forms else ""
     error.note(f"the nearest {'overloads are' if len(nearest) > 1 else 'overload is'}:{forms}{legend}")
+
+
+def _advice(name: str, types: list[Type]) -> str:
+    numeric = [type for type in types if type.is_float or type.is_integer]
+    scalars = sorted({type.scalar.name for type in numeric if not type.is_abstract})
+    counts = sorted({type.count for type in numeric if type.depth < 2})
+    if len(scalars) == 2:
+        return f"WGSL does not mix {' and '.join(scalars)}; convert one"
+    if len(counts) == 2 and counts[0] == 0 and not name.startswith(("vec", "mat")):
+        return f"to use a scalar for every component, write `vec{counts[1]}(...)` around it"
+    return "with two arguments, it is `atan2`" if name == "atan" and len(types) == 2 else ""

@@ -7,6 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 from gloam.core.constants import FALSE, TRUE
 from gloam.core.types import ABSTRACT_FLOAT, ABSTRACT_INT, POISON
 from gloam.front.wgsl import tokens
+from gloam.front.wgsl.habits import HABITS
 from gloam.front.wgsl.lexer import Lexer
 from gloam.front.wgsl.tree import (
     NO_ATTRIBUTES,
@@ -26,12 +27,6 @@ from gloam.source.limits import MAX_EXPRESSION_DEPTH
 from gloam.source.report import Reporter
 
 WORD_ATTRIBUTES: Final = ("builtin", "interpolate", "diagnostic")
-HINTS: Final = {
-    "?": "WGSL has no `?:`; write `select(if_false, if_true, condition)`",
-    "#": "WGSL has no preprocessor; run yours before Gloam",
-    '"': "WGSL has no strings",
-    "++": "`++` is a statement of its own, written after the variable",
-}
 
 
 @mypyc_attr(native_class=False)
@@ -66,7 +61,7 @@ class ExpressionParser(Lexer):
     def expected(self, what: str, label: str = "") -> NoReturn:
         found = "the end of the file" if self.kind == tokens.END else f"`{self.token_text()}`"
         message = self.fault if self.kind == tokens.INVALID else f"expected {what}, but found {found}"
-        self.fail(message, HINTS.get(self.token_text(), label))
+        self.fail(message, label if self.kind == tokens.IDENTIFIER else HABITS.get(self.token_text(), label))
 
     def accept(self, kind: i64) -> bool:
         if self.kind != kind:
@@ -101,9 +96,9 @@ class ExpressionParser(Lexer):
             rule = (
                 "names that start with `__` are reserved" if name.startswith("__") else f"`{name}` is a reserved word"
             )
-            self.reporter.error(
-                self.here(), "reserved-word", rule, f"choose another name, such as `{name.lstrip('_')}_`"
-            )
+            is_call = self.data[self.end] == ord("(") and what == "an expression"
+            label = HABITS.get(name, "") if is_call else f"choose another name, such as `{name.lstrip('_')}_`"
+            self.reporter.error(self.here(), "reserved-word", rule, label)
             self.kind = self.symbol.kind = tokens.IDENTIFIER
             self.symbol.in_broken_text = True
         elif self.kind != tokens.IDENTIFIER:
@@ -143,9 +138,9 @@ class ExpressionParser(Lexer):
         second = self.word()
         return Word(first.start, second.end, f"{first.text}.{second.text}")
 
-    def name(self, what: str = "a type") -> Name:
+    def name(self, is_type: bool = True) -> Name:
         if self.kind != tokens.IDENTIFIER:
-            self.require_identifier(what)
+            self.require_identifier("a type" if is_type else "an expression")
         symbol = self.symbol
         name = Name(self.base + self.start, self.base + self.end, symbol)
         if symbol.local is None and symbol.last_user != self.user:
@@ -154,6 +149,8 @@ class ExpressionParser(Lexer):
         self.advance()
         if self.kind == tokens.LESS:
             name.template = self.template_list()
+            if name.template is None and is_type:
+                self.fail("this `<` is never closed")
             name.end = self.base + self.previous_end
         return name
 
@@ -260,7 +257,7 @@ class ExpressionParser(Lexer):
             inner.start, inner.end = start, self.base + self.end
             self.expect(tokens.CLOSE_PAREN)
             return inner
-        name = self.name("an expression")
+        name = self.name(False)
         if not self.accept(tokens.OPEN_PAREN):
             if name.template is not None and (self.kind == tokens.IDENTIFIER or self.kind == tokens.NUMBER):
                 self.fail("the `<` and `>` before this read as a template list", "put a comparison in parentheses")
@@ -283,6 +280,8 @@ class ExpressionParser(Lexer):
         self.require_identifier("a member's name")
         member = Member(base, self.symbol.name, self.base + self.start, self.base + self.end)
         self.advance()
+        if self.kind == tokens.OPEN_PAREN:
+            self.fail("WGSL has no methods", "write `arrayLength(&...)`" if member.name == "length" else "")
         if self.kind == tokens.LESS and self.find_template_end() >= 0:
             self.fail("this `<` and a later `>` read as a template list", "put the comparison in parentheses")
         return member

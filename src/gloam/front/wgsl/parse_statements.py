@@ -1,11 +1,12 @@
-"""The parser's second layer: statements, and the scopes that give local names their declarations."""
+"""The parser's third layer: statements."""
 
 from typing import Final
 
 from mypy_extensions import i64
 
 from gloam.front.wgsl import tokens
-from gloam.front.wgsl.parse_expressions import Abandoned, ExpressionParser
+from gloam.front.wgsl.parse_blocks import MODULE_KEYWORDS, BlockParser
+from gloam.front.wgsl.parse_expressions import Abandoned
 from gloam.front.wgsl.tree import (
     Assertion,
     Assignment,
@@ -13,7 +14,6 @@ from gloam.front.wgsl.tree import (
     Block,
     Call,
     Case,
-    Declaration,
     Evaluation,
     Expression,
     If,
@@ -22,75 +22,14 @@ from gloam.front.wgsl.tree import (
     Node,
     Statement,
     Switch,
-    Symbol,
     Valued,
 )
-from gloam.source.files import SourceFile, make_span
-from gloam.source.limits import MAX_STATEMENT_DEPTH
-from gloam.source.report import Reporter, did_you_mean
+from gloam.source.report import did_you_mean
 
-MODULE_KEYWORDS: Final = (tokens.FN, tokens.STRUCT, tokens.END)  # Met in a function, they mean that a `}` is missing.
 STATEMENT_WORDS: Final = "let var const return if else for while loop switch break continue discard"
 
 
-class StatementParser(ExpressionParser):
-    def __init__(self, file: SourceFile, reporter: Reporter) -> None:
-        super().__init__(file, reporter)
-        self.depth: i64 = 0
-        self.locals: list[Declaration] = []
-        # For each local in scope, its symbol and what that named before.
-        self.declared: list[Symbol] = []
-        self.shadowed: list[Declaration | None] = []
-        self.scope_start: i64 = 0
-        self.next_declaration: i64 = 0  # Where to go back to, if an unclosed function ran into its attributes.
-
-    def open_scope(self) -> i64:
-        self.depth += 1
-        if self.depth > MAX_STATEMENT_DEPTH:
-            message = f"statements may nest at most {MAX_STATEMENT_DEPTH} deep, counting each `else if`"
-            self.reporter.stop(self.here(), "limit", message)
-        outer_start = self.scope_start
-        self.scope_start = self.base + self.start
-        return outer_start
-
-    def close_scope(self, outer_start: i64) -> None:
-        self.forget_since(self.scope_start)
-        self.depth -= 1
-        self.scope_start = outer_start
-
-    def forget_since(self, start: i64) -> None:
-        while self.declared:
-            local = self.declared[-1].local
-            assert local is not None
-            if local.start < start:
-                return
-            local.scope_end = self.base + self.start
-            self.declared.pop().local = self.shadowed.pop()
-
-    def declare(self, symbol: Symbol, declaration: Declaration) -> None:
-        earlier = symbol.local
-        if earlier is not None and earlier.start >= self.scope_start:
-            self.redeclared(declaration, earlier)
-        self.declared.append(symbol)
-        self.shadowed.append(earlier)
-        self.locals.append(declaration)
-        symbol.local = declaration
-
-    def redeclared(self, declaration: Declaration, earlier: Declaration) -> None:
-        error = self.reporter.error(declaration.span, "redeclared", f"`{declaration.name}` is already declared here")
-        error.note("the first declaration", self.reporter.place(earlier.span))
-
-    def end_statement(self) -> None:
-        if self.accept(tokens.SEMICOLON):
-            return
-        if self.kind != tokens.CLOSE_BRACE and not self.starts_line():
-            self.expected("`;`")
-        after = self.base + self.previous_end
-        self.syntax_error("expected `;`", "add it here", make_span(after, after + 1))
-
-    def starts_line(self) -> bool:
-        return b"\n" in self.data[self.previous_end : self.start]
-
+class StatementParser(BlockParser):
     def block(self) -> Block:
         attributes = self.attributes()
         outer = self.open_scope()
@@ -103,8 +42,9 @@ class StatementParser(ExpressionParser):
         """Reads `{` and statements, up to the `}` or to the tail that the keyword `inside` allows."""
         block = Block(self.base + self.start, self.base + self.end, [])
         block.attributes = attributes
-        self.expect(tokens.OPEN_BRACE)
-        while self.kind != tokens.CLOSE_BRACE and self.kind not in MODULE_KEYWORDS:
+        owner = self.owner
+        self.expect_open_brace()
+        while not self.at_block_end(owner):
             if (inside == tokens.LOOP and self.kind == tokens.CONTINUING) or (
                 inside == tokens.CONTINUING and self._at_break_if()
             ):
@@ -116,14 +56,9 @@ class StatementParser(ExpressionParser):
             except Abandoned:
                 self.forget_since(self.base + start)
                 self.depth, self.scope_start = depth, scope_start
-                self._skip_statement(start)
+                self.skip_statement(start)
+        self.owner = owner
         return block
-
-    def close_brace(self, block: Block) -> None:
-        if self.kind in MODULE_KEYWORDS:
-            self.syntax_error("this `{` is never closed", span=block.span)
-        else:
-            self.expect(tokens.CLOSE_BRACE)
 
     def _at_break_if(self) -> bool:
         if self.kind != tokens.BREAK:
@@ -134,35 +69,10 @@ class StatementParser(ExpressionParser):
         self.seek(previous_end)
         return found
 
-    def restart(self, start: i64) -> None:
-        self.nesting, self.template_end = 0, -1
-        self.seek(start)
-
-    def skip_token(self) -> None:
-        if self.kind == tokens.IDENTIFIER:
-            self.symbol.in_broken_text = True
-        self.advance()
-
-    def _skip_statement(self, start: i64) -> None:
-        """Moves past a statement that did not parse. What it declares is still declared, with no type."""
-        self.restart(start)
-        first = self.kind
-        if first in (tokens.LET, tokens.VAR, tokens.CONST):
-            self.advance()
-            if self.kind == tokens.IDENTIFIER:
-                self.declare(self.symbol, Declaration(self.base + self.start, self.base + self.end, self.symbol.name))
-        braces = 0
-        while self.kind not in MODULE_KEYWORDS and (braces or self.kind != tokens.CLOSE_BRACE):
-            kind = self.kind
-            braces += (kind == tokens.OPEN_BRACE) - (kind == tokens.CLOSE_BRACE)
-            self.skip_token()
-            ended = kind == tokens.CLOSE_BRACE or (kind == tokens.SEMICOLON and first != tokens.FOR)
-            if ended and not braces and self.previous_end > self.last_error and self.kind != tokens.ELSE:
-                return
-
     def statement(self) -> Statement:
         kind = self.kind
         start = self.base + self.start
+        self.owner = self.start
         statement: Statement
         if (
             kind == tokens.AT
@@ -229,6 +139,8 @@ class StatementParser(ExpressionParser):
         ):
             self.expected("a statement")
         first_word = self.symbol.name
+        if first_word == "do" and kind == tokens.RESERVED:
+            self.fail("WGSL has no `do`", "write `loop { ... continuing { break if !condition; } }`")
         target = self.unary()
         operator = self.kind
         if operator == tokens.INCREMENT or operator == tokens.DECREMENT:
@@ -280,14 +192,18 @@ class StatementParser(ExpressionParser):
         start = self.base + self.start
         self.advance()
         statement = Switch(start, self.expression(), self.attributes(), [])
-        self.expect(tokens.OPEN_BRACE)
-        while not self.accept(tokens.CLOSE_BRACE):
+        brace, owner = Node(self.base + self.start, self.base + self.end), self.owner
+        self.expect_open_brace()
+        while self.kind == tokens.CASE or self.kind == tokens.DEFAULT or not self.at_block_end(owner):
             statement.cases.append(self._case())
+        self.owner = owner
+        self.close_brace(brace)
         return statement
 
     def _case(self) -> Case:
         selectors: list[Expression] = []
         defaults: list[Node] = []
+        self.owner = self.start
         is_list = self.accept(tokens.CASE)
         if not is_list and self.kind != tokens.DEFAULT:
             self.expected("`case` or `default`")
@@ -336,7 +252,9 @@ class StatementParser(ExpressionParser):
         attributes = self.attributes()
         outer = self.open_scope()
         loop = Loop(start, end, tokens.LOOP, self.open_brace(attributes, tokens.LOOP))
-        if self.accept(tokens.CONTINUING):
+        if self.kind == tokens.CONTINUING:
+            owner, self.owner = self.owner, self.start
+            self.advance()
             attributes = self.attributes()
             body_start = self.open_scope()
             loop.continuing = continuing = self.open_brace(attributes, tokens.CONTINUING)
@@ -346,6 +264,7 @@ class StatementParser(ExpressionParser):
                 self.end_statement()
             self.close_brace(continuing)
             self.close_scope(body_start)
+            self.owner = owner
         self.close_brace(loop.body)
         self.close_scope(outer)
         return loop

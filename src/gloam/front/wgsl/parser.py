@@ -1,10 +1,12 @@
 """The parser's top layer: directives and module-scope declarations."""
 
+from contextlib import suppress
 from typing import Final
 
 from mypy_extensions import i64
 
 from gloam.front.wgsl import tokens
+from gloam.front.wgsl.attributes import ATTRIBUTES
 from gloam.front.wgsl.parse_expressions import Abandoned
 from gloam.front.wgsl.parse_statements import StatementParser
 from gloam.front.wgsl.tree import (
@@ -19,8 +21,9 @@ from gloam.front.wgsl.tree import (
     Unit,
     Word,
 )
+from gloam.source.diagnostic import ShaderError
 from gloam.source.files import SourceFile, make_span
-from gloam.source.limits import MAX_SOURCE_BYTES
+from gloam.source.limits import MAX_WGSL_BYTES
 from gloam.source.report import Reporter, did_you_mean
 
 DECLARATION_WORDS: Final = "alias const const_assert fn override struct var enable requires diagnostic"
@@ -29,18 +32,27 @@ STARTERS: Final = {tokens.AT, tokens.LET} | {tokens.WORD_KINDS[word] for word in
 
 def parse(file: SourceFile, reporter: Reporter) -> Unit:
     """Reports the syntax errors, and gives a tree of the rest in which each module-scope use is resolved."""
-    if len(file.data) > MAX_SOURCE_BYTES:
-        reporter.stop(0, "limit", f"a source file may have at most {MAX_SOURCE_BYTES >> 20} MiB")
+    if len(file.data) > MAX_WGSL_BYTES:
+        reporter.stop(0, "limit", f"a source file may have at most {MAX_WGSL_BYTES >> 20} MiB")
     null = file.data.find(b"\0")
     if null >= 0:
         cause = "this file seems to be UTF-16; save it as UTF-8" if null < 4 else "WGSL cannot contain a null character"
         reporter.stop(make_span(file.base + null, file.base + null + 1), "syntax", cause)
-    return Parser(file, reporter).unit()
+    unit = Parser(file, reporter, False).unit()
+    if not reporter.error_count or file.data.count(b"{") == file.data.count(b"}"):
+        return unit
+    second = Reporter(reporter.sources)
+    with suppress(ShaderError):
+        indented = Parser(file, second, True).unit()
+        if 0 < second.error_count <= reporter.error_count:
+            reporter.diagnostics, reporter.error_count = second.diagnostics, second.error_count
+            return indented
+    return unit
 
 
 class Parser(StatementParser):
-    def __init__(self, file: SourceFile, reporter: Reporter) -> None:
-        super().__init__(file, reporter)
+    def __init__(self, file: SourceFile, reporter: Reporter, trusts_indentation: bool) -> None:
+        super().__init__(file, reporter, trusts_indentation)
         self.result = Unit()
         self.globals: list[Symbol] = []
 
@@ -61,7 +73,7 @@ class Parser(StatementParser):
                     self._declaration()
                 if self.next_declaration > start:
                     self.restart(self.next_declaration)
-                elif self.last_error >= start and self._indentation() > self._indentation_at(start):
+                elif self.last_error >= start and self.indentation() > self.indentation_at(start):
                     self._skip_to_declaration(start, 1)  # Braces do not match, and this is the rest of a function.
             except Abandoned:
                 self.forget_since(0)
@@ -75,22 +87,38 @@ class Parser(StatementParser):
         return self.result
 
     def _skip_to_declaration(self, start: i64, braces: int) -> None:
-        limit = self._indentation_at(start)
+        limit = self.indentation_at(start)
+        in_attributes = self.kind == tokens.AT and not braces
         ended = False
+        in_list = False
         while self.kind != tokens.END:
-            if self.kind in STARTERS and self.start > start and self.start >= self.last_error:
-                if (ended and braces <= 0) or 0 <= self._indentation() <= limit:
+            kind = self.kind
+            if kind in STARTERS and self.start > start and not in_attributes and (kind != tokens.AT or not in_list):
+                if (ended and braces <= 0) or 0 <= self.indentation() <= limit:
                     return
-            braces += (self.kind == tokens.OPEN_BRACE) - (self.kind == tokens.CLOSE_BRACE)
-            ended = self.kind == tokens.SEMICOLON or self.kind == tokens.CLOSE_BRACE
-            self.skip_token()
+            in_attributes = in_attributes and (kind == tokens.AT or kind not in STARTERS)
+            braces += (kind == tokens.OPEN_BRACE) - (kind == tokens.CLOSE_BRACE)
+            ended = kind == tokens.SEMICOLON or kind == tokens.CLOSE_BRACE
+            in_list = (kind == tokens.COMMA or kind == tokens.OPEN_PAREN) and not braces
+            if kind == tokens.IDENTIFIER:
+                self.symbol.in_broken_text = True
+            self.advance()
 
-    def _indentation(self) -> int:
-        """Of the current token, or -1 if it is not the first on its line."""
-        return self._indentation_at(self.start) if self.starts_line() else -1
-
-    def _indentation_at(self, position: i64) -> int:
-        return int(position) - self.data.rfind(b"\n", 0, position) - 1
+    def _attributes(self) -> list[Attribute]:
+        """As `attributes`, where one that lacks its `@` can be told from anything else."""
+        found = self.attributes()
+        while self.kind == tokens.IDENTIFIER and self.data[self.end] != ord(":") and self.symbol.name in ATTRIBUTES:
+            previous_end = self.previous_end
+            self.advance()
+            is_attribute = self.kind not in (tokens.COLON, tokens.OPEN_BRACE) and (
+                self.kind != tokens.AT or not self.depth
+            )
+            self.seek(previous_end)
+            if not is_attribute:
+                break
+            self.syntax_error(f"expected `@` before `{self.symbol.name}`")
+            found = [*found, self.attribute(self.base + self.start), *self.attributes()]
+        return found
 
     def _directive(self) -> None:
         if self.kind == tokens.DIAGNOSTIC:
@@ -104,7 +132,8 @@ class Parser(StatementParser):
         self.end_statement()
 
     def _declaration(self) -> None:
-        attributes = self.attributes()
+        attributes = self._attributes()
+        self.owner = self.start
         kind = self.kind
         declaration: Declaration
         if self.accept(tokens.CONST_ASSERT):
@@ -144,13 +173,19 @@ class Parser(StatementParser):
     def _structure(self, name: Word) -> Structure:
         self.expect(tokens.OPEN_BRACE)
         members = [self._typed([])]
-        while self.more_items(tokens.CLOSE_BRACE):
+        while self._more_members():
             members.append(self._typed([]))
         self.advance()
         return Structure(name.start, name.end, name.text, members)
 
+    def _more_members(self) -> bool:
+        if self.kind == tokens.SEMICOLON:
+            self.syntax_error("members are separated by `,`, not by `;`")
+            self.kind = tokens.COMMA
+        return self.more_items(tokens.CLOSE_BRACE)
+
     def _typed(self, symbols: list[Symbol]) -> Typed:
-        attributes = self.attributes()
+        attributes = self._attributes()
         self.require_identifier("a name")
         symbols.append(self.symbol)
         name = self.word()
@@ -169,12 +204,12 @@ class Parser(StatementParser):
         self.advance()
         result = None
         if self.accept(tokens.ARROW):
-            attributes = self.attributes()
+            attributes = self._attributes()
             type = self.name()
             result = Typed(type.start, type.end, "", type)
             result.attributes = attributes
         attributes = self.attributes()
-        self.locals = []
+        self.locals, self.skipped = [], set()
         for symbol, parameter in zip(symbols, parameters, strict=True):
             self.declare(symbol, parameter)
         errors = self.reporter.error_count
@@ -182,6 +217,6 @@ class Parser(StatementParser):
         self.close_brace(body)
         self.close_scope(outer)
         function = Function(name.start, name.end, name.text, parameters, result, body)
-        function.locals = self.locals
+        function.locals, function.doubtful = self.locals, self.skipped
         function.has_syntax_error = self.reporter.error_count > errors
         return function

@@ -27,6 +27,7 @@ from gloam.front.wgsl.conversions import coerce
 from gloam.front.wgsl.expressions import check_value
 from gloam.front.wgsl.tree import RUNTIME, Attribute, Expression, Function, Typed, Valued
 from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, Varying
+from gloam.source.limits import MAX_ENTRY_POINTS
 
 MAX_CLIP_DISTANCES: Final = 8
 _IDS: Final = vector(U32, 3)
@@ -164,6 +165,9 @@ def _claim(checker: Checker, seen: dict[str, Typed], typed: Typed, varying: Vary
 
 
 def check_entry_point(checker: Checker, function: Function) -> None:
+    checker.entry_point_count += 1
+    if checker.entry_point_count > MAX_ENTRY_POINTS:
+        checker.reporter.stop(function.span, "limit", f"a module may have at most {MAX_ENTRY_POINTS} entry points")
     seen: dict[str, Typed] = {}
     for index, parameter in enumerate(function.parameters):
         _flatten(checker, function, parameter, index, seen, function.inputs)
@@ -223,11 +227,12 @@ def _stage_fault(varying: Varying, stage: str, is_input: bool) -> str:
 
 
 def variables_in(checker: Checker, bits: int) -> list[Valued]:
+    digits = bin(bits)[::-1]
     found = []
-    while bits:
-        lowest = bits & -bits
-        found.append(checker.variables[lowest.bit_length() - 1])
-        bits ^= lowest
+    position = digits.find("1")
+    while position >= 0:
+        found.append(checker.variables[position])
+        position = digits.find("1", position + 1)
     return found
 
 

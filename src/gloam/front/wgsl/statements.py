@@ -95,7 +95,7 @@ def _check_condition(checker: Checker, condition: Expression) -> None:
 
 
 def _check_assignment(checker: Checker, assignment: Assignment) -> None:
-    target = assignment.target
+    checker.assigned = target = assignment.target
     check_expression(checker, target)
     if not target.is_reference and target.type is not POISON:
         assignment.target = target = as_swizzle_view(checker, target)

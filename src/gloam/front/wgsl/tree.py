@@ -43,7 +43,7 @@ class Symbol:
         self.declaration: Declaration | None = None
         self.predeclared: object = None  # Looked up on first use.
         self.last_user: i64 = -1  # Where the last module-scope declaration to mention it starts.
-        self.in_broken_text = False  # So it may be declared by something that did not parse.
+        self.in_broken_text = False  # So it may be declared by a declaration that did not parse.
 
 
 class Node:
@@ -319,6 +319,7 @@ class Function(Declaration):
         self.body = body
         self.locals: list[Declaration] = []
         self.has_syntax_error = False
+        self.doubtful: set[str] = set()  # Names that a broken statement may declare, or that are reported as unknown.
         # For the checker.
         self.stage = ""
         self.must_use = False

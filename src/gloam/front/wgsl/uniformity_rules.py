@@ -17,6 +17,7 @@ from gloam.front.builtins import Builtin
 from gloam.front.wgsl import tree
 from gloam.front.wgsl.checker import Checker
 from gloam.ir.module import COMPUTE, Varying
+from gloam.source.diagnostic import ERROR
 
 # The sets of invocations that may have to agree, as bits.
 WHOLE: Final = 1  # A workgroup, or a draw.
@@ -102,6 +103,8 @@ def paths_to_non_uniform(nodes: list[Node]) -> dict[Node, Node]:
 
 def report(checker: Checker, requirement: Requirement, steps: dict[Node, Node]) -> None:
     site, cause, argument = requirement.site, requirement.cause, requirement.argument
+    if cause.severity != ERROR and not checker.reporter.takes_warnings():
+        return
     name, cause_name = site.callee.symbol.name, cause.callee.symbol.name
     message = (
         f"`{name}` must be called in uniform control flow"

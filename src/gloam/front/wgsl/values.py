@@ -37,6 +37,7 @@ from gloam.front.wgsl.tree import (
     is_whole,
 )
 from gloam.front.wgsl.type_specifiers import resolve_type, space_and_access
+from gloam.source.limits import MAX_VARIABLES
 
 
 def check_local(checker: Checker, declaration: Valued) -> None:
@@ -147,6 +148,8 @@ def check_override(checker: Checker, declaration: Valued) -> None:
 
 
 def check_global_variable(checker: Checker, variable: Valued) -> None:
+    if len(checker.variables) == MAX_VARIABLES:
+        checker.reporter.stop(variable.span, "limit", f"a module may have at most {MAX_VARIABLES} variables")
     variable.bit = 1 << len(checker.variables)
     variable.variables |= variable.bit
     checker.variables.append(variable)

@@ -1,5 +1,5 @@
 // Each error is reported once, and the code around it is still checked.
-struct Ray { origin: vec3f; }  // error[syntax]: expected `,` or `}`
+struct Ray { origin: vec3f; }  // error[syntax]: separated by `,`
 let limit = 4;  // error[syntax]: at module scope, write `const`
 enable f16;  // error[syntax]: must come before all declarations
 fun helper() -> f32 { return 1; }  // error[syntax]: did you mean `fn`?
