@@ -13,6 +13,8 @@ from gloam.core.constants import Constant, same_value, zero
 from gloam.core.types import VOID, Type, TypeStore, Value
 from gloam.ir.builder import Builder, clamped_index, part_at
 from gloam.ir.module import Construct, Function, Instruction, Parameter
+from gloam.source import diagnostic
+from gloam.source.limits import MAX_PASSED_VALUES
 
 NO_INDICES: Final[list[Value]] = []
 
@@ -82,6 +84,7 @@ class FlowBuilder(Builder):
         self.debug = debug
         self.reachable = True
         self.frames: list[Frame] = []
+        self.passed = 0
 
     def statement(self, span: int) -> None:
         self.span = span
@@ -224,8 +227,18 @@ class FlowBuilder(Builder):
             for saved in self.frames[inner].saved:
                 if saved.local.depth <= depth:
                     values[saved.local] = saved.local.value
+        self._count_passed(len(values))
         self.reachable = False
         return Jump(self.append(op, VOID, []), values)
+
+    def _count_passed(self, count: int) -> None:
+        """Each jump passes on every variable that changed, so their product can far outgrow the source."""
+        self.passed += count
+        if self.passed > MAX_PASSED_VALUES:
+            message = f"the branches and loops of `{self.function.name}` pass on more than {MAX_PASSED_VALUES} values"
+            raise diagnostic.ShaderError(
+                [diagnostic.Diagnostic(diagnostic.ERROR, "limit", message, diagnostic.Place(""))]
+            )
 
     def _begin(self, construct: Construct, carried: list[Local]) -> None:
         self.frames.append(Frame(construct, carried))
@@ -254,6 +267,7 @@ class FlowBuilder(Builder):
         changed: dict[Local, Value] = {}
         for jump in jumps:
             changed.update(jump.values)
+        self._count_passed(len(changed) * len(jumps))
         for local, last in changed.items():
             values = [jump.values.get(local, local.value) for jump in jumps]
             if last.id < first_unseen and all(same_value(value, last) for value in values):

@@ -30,12 +30,13 @@ from gloam.ir.module import (
     Parameter,
     jump_target,
 )
-from gloam.ir.reach import callees_first
+from gloam.ir.reach import callees_first, functions_reached
 from gloam.passes.addresses import Address
 from gloam.passes.liveness import Liveness
 from gloam.passes.lowering import UNTOUCHED, Lowering, Output, address_of
 from gloam.passes.stages import Stage
 from gloam.passes.target import Target
+from gloam.source.limits import MAX_PARAMETERS
 from gloam.source.report import Reporter
 
 
@@ -53,14 +54,14 @@ class Legaliser:
         self.debug = debug
         self.output = Output(source, target)
         self.liveness = {function: Liveness(function) for function in source.functions}
+        self.discarding = {function for function, found in self.liveness.items() if found.discards}
+        self.discarded: Global | None = None
         self.copies: dict[tuple[object, ...], Function] = {}
         self.callees: dict[Function, list[Function]] = {}
         self.pending: list[Copier] = []
 
     def run(self) -> Module:
         output = self.output
-        if not output.target.demotes and any(each.discards for each in self.liveness.values()):
-            output.discarded = output.private("discarded", BOOL, FALSE)
         output.module.entry_points = [self._entry_point(entry) for entry in self.source.entry_points]
         roots = [entry.function for entry in output.module.entry_points] or self._library()
         while self.pending:
@@ -80,17 +81,18 @@ class Legaliser:
             parameters: list[Value] = list(function.body.parameters)
             if all(_is_local(each.type) for each in parameters):
                 arguments = [address_of(each) if isinstance(each.type, Pointer) else each for each in parameters]
-                roots.append(self.specialised(function, arguments)[0])
+                roots.append(self.specialised(function, arguments, self._discard_flag(function))[0])
         return roots
 
-    def _start(self, source: Function, function: Function) -> Copier:
+    def _start(self, source: Function, function: Function, discarded: Global | None) -> Copier:
         live = [True] * source.value_count if self.debug else self.liveness[source].live
         self.callees[function] = []
-        self.pending.append(Copier(self, source, Lowering(self.output, function, not self.debug), live))
+        self.pending.append(Copier(self, source, Lowering(self.output, function, not self.debug, discarded), live))
         return self.pending[-1]
 
     def _entry_point(self, entry: EntryPoint) -> EntryPoint:
-        copier = self._start(entry.function, Function(entry.function.name, VOID, entry.function.span))
+        function = Function(entry.function.name, VOID, entry.function.span)
+        copier = self._start(entry.function, function, self._discard_flag(entry.function))
         copier.stage = stage = Stage(copier.lowering, entry)
         self._run_prelude(copier.lowering, entry)
         for parameter, argument in zip(entry.function.body.parameters, stage.arguments(), strict=True):
@@ -100,6 +102,13 @@ class Legaliser:
         if not self.output.target.zeroes_memory:
             stage.zero_workgroup_memory()
         return stage.entry
+
+    def _discard_flag(self, root: Function) -> Global | None:
+        """The variable that stands in for demotion, if the target and what this root reaches need one."""
+        if self.output.target.demotes or not self.discarding or self.discarding.isdisjoint(functions_reached([root])):
+            return None
+        self.discarded = self.discarded or self.output.private("discarded", BOOL, FALSE)
+        return self.discarded
 
     def _run_prelude(self, lowering: Lowering, entry: EntryPoint) -> None:
         source = self.source
@@ -112,9 +121,11 @@ class Legaliser:
             if variable.initializer is not None and not isinstance(variable.initializer, Constant):
                 lowering.emit(ops.STORE, VOID, [copier.value(variable), copier.value(variable.initializer)])
 
-    def specialised(self, callee: Function, arguments: list[Value]) -> tuple[Function, list[Value]]:
+    def specialised(
+        self, callee: Function, arguments: list[Value], discarded: Global | None
+    ) -> tuple[Function, list[Value]]:
         """The copy of a function that suits these arguments, and what to pass to it."""
-        key: list[object] = [callee]
+        key: list[object] = [callee, discarded]
         passed: list[Value] = []
         for argument in arguments:
             if isinstance(argument, Address):
@@ -135,8 +146,13 @@ class Legaliser:
                 passed.append(argument)
         function = self.copies.get(tuple(key))
         if function is None:
+            if len(passed) > MAX_PARAMETERS:
+                message = (
+                    f"with the indices in its pointers, `{callee.name}` takes more than {MAX_PARAMETERS} arguments"
+                )
+                Reporter(self.source.sources).stop(callee.span, "limit", message)
             function = self.copies[tuple(key)] = Function(callee.name, callee.result, callee.span)
-            copier = self._start(callee, function)
+            copier = self._start(callee, function, discarded)
             for parameter, argument in zip(callee.body.parameters, arguments, strict=True):
                 copier.values[parameter.id] = copier.receive(parameter, argument)
         return function, passed
@@ -215,7 +231,7 @@ class Copier:
             else:
                 operands = [self.value(operand) for operand in instruction.operands]
                 if isinstance(instruction, Call):
-                    callee, passed = self.legaliser.specialised(instruction.callee, operands)
+                    callee, passed = self.legaliser.specialised(instruction.callee, operands, self.lowering.discarded)
                     self.legaliser.callees[self.builder.function].append(callee)
                     value: Value = self.builder.call(callee, passed)
                 elif UNTOUCHED[op.index] and instruction.type.depth < 2:  # It is already as simple as it can be.

@@ -74,7 +74,6 @@ class Output:
         )
         self.globals: dict[Global, Value] = {}
         self.privates: dict[Value, Global] = {}  # For derived overrides, and for constants that are indexed.
-        self.discarded: Global | None = None
         self.finished_instructions = 0
 
     def variable(self, old: Global) -> Value:
@@ -130,10 +129,14 @@ def address_of(pointer: Value) -> Address:
 
 
 class Lowering(Emitter):
-    """Its operands are values of the new function, with an Address for each pointer."""
+    """Its operands are values of the new function, with an Address for each pointer.
 
-    def __init__(self, output: Output, function: Function, reuse: bool) -> None:
+    With `discarded`, a discard sets that flag, and whatever others could see is done only while it is clear.
+    """
+
+    def __init__(self, output: Output, function: Function, reuse: bool, discarded: Global | None) -> None:
         self.output = output
+        self.discarded = discarded
         self.target = output.target
         self.builder = FlowBuilder(output.module.types, function)
         self.builder.reuse = reuse
@@ -165,8 +168,8 @@ class Lowering(Emitter):
             operands[position] = builder.term(operands[position]).apply(ops.CLAMP, -16.0, 15.99).value
         elif op is ops.TEXTURE_STORE:
             return self._unless_discarded(type, lambda: builder.emit(op, type, operands, immediate))
-        elif op is ops.DISCARD and self.output.discarded is not None:
-            return builder.append(ops.STORE, VOID, [self.output.discarded, TRUE])
+        elif op is ops.DISCARD and self.discarded is not None:
+            return builder.append(ops.STORE, VOID, [self.discarded, TRUE])
         return builder.emit(op, type, operands, immediate)
 
     def outer_value(self, value: Value) -> Value:
@@ -193,7 +196,7 @@ class Lowering(Emitter):
         builder.end()
 
     def _unless_discarded(self, type: Type, act: Callable[[], Value]) -> Value:
-        builder, flag = self.builder, self.output.discarded
+        builder, flag = self.builder, self.discarded
         if flag is None:
             return act()
         result = builder.declare("", zero(type))
@@ -229,7 +232,7 @@ class Lowering(Emitter):
             return self._view(type, address, operands[1:])
         pointer = address.type
         if (
-            self.output.discarded is not None
+            self.discarded is not None
             and isinstance(pointer, Pointer)
             and pointer.space is STORAGE
             and op is not ops.ATOMIC_LOAD

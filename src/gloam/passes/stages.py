@@ -6,7 +6,7 @@ from gloam.core import ops
 from gloam.core.constants import u32, zero
 from gloam.core.terms import Term
 from gloam.core.types import INPUT, OUTPUT, U32, VOID, WORKGROUP, AddressSpace, Array, Atomic, Struct, Value, vector
-from gloam.ir.module import FRAGMENT, EntryPoint, Global, Instruction, Varying
+from gloam.ir.module import EntryPoint, Global, Instruction, Varying
 from gloam.passes.addresses import Address, step
 from gloam.passes.lowering import Lowering, address_of
 
@@ -76,8 +76,8 @@ class Stage:
         for variable, varying in zip(self.outputs, self.old.outputs, strict=True):
             assert result is not None
             builder.store(variable, result if varying.member < 0 else self._member(result, varying.member))
-        discarded = self.lowering.output.discarded
-        if discarded is not None and self.old.stage == FRAGMENT:
+        discarded = self.lowering.discarded
+        if discarded is not None:
             builder.begin_if(builder.load(discarded))
             builder.append(ops.KILL, VOID, [])
             builder.reachable = False

@@ -23,7 +23,7 @@ class Options:
         performance_mode: bool = False,
         target_env: str | None = None,
     ) -> None:
-        self.features = None if features is None else frozenset(features)
+        self.features = None if features is None else frozenset([features] if isinstance(features, str) else features)
         self.include = [os.fspath(each) for each in ([include] if isinstance(include, (str, os.PathLike)) else include)]
         self.defines = dict(defines or {})
         if size is not None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gloam.shader.running import Kernel
     from gloam.shader.translation import BindingMap, Translation
 
+StrPath = str | os.PathLike[str]
 Bounds = Literal["checked", "unchecked"]
 
 
@@ -290,12 +291,13 @@ def require_choice(name: str, value: str, choices: Iterable[str]) -> None:
         raise ValueError(f"{name} cannot be {value!r}: choose from {', '.join(choices)}")
 
 
-def parse(text: str | bytes, language: str | None = None, path: str = "<input>", **options: Any) -> Shader:
+def parse(text: str | bytes, language: str | None = None, path: StrPath = "<input>", **options: Any) -> Shader:
     """Raises ShaderError if the source has errors.
 
     For WGSL, `features` narrows the extensions to those named. For FX, `include` lists folders to search, `defines`
     gives macros their values, `size` is the buffer's (width, height), and `performance_mode` makes settings constants.
     """
+    path = os.fspath(path)
     language = choose_language(language, path)
     if language in VALIDATORS:
         raise refusal(
@@ -305,14 +307,17 @@ def parse(text: str | bytes, language: str | None = None, path: str = "<input>",
         return Shader(READERS[language](text, path, Options(**options)))
 
 
-def load(path: str | os.PathLike[str], language: str | None = None, **options: Any) -> Shader:
+def load(path: StrPath, language: str | None = None, **options: Any) -> Shader:
     """As `parse`, for a file."""
     with open(path, "rb") as file:
-        return parse(file.read(), language, os.fspath(path), **options)
+        return parse(file.read(), language, path, **options)
 
 
-def check(text: str | bytes, language: str | None = None, path: str = "<input>", **options: Any) -> list[Diagnostic]:
+def check(
+    text: str | bytes, language: str | None = None, path: StrPath = "<input>", **options: Any
+) -> list[Diagnostic]:
     """Every error and warning, in the order of the source. For SPIR-V, `target_env` chooses the rules."""
+    path = os.fspath(path)
     language = choose_language(language, path)
     if language in VALIDATORS:
         return VALIDATORS[language](text, path, Options(**options))

@@ -7,7 +7,11 @@ where it is first built.
 from typing import Final
 
 MAX_SOURCE_BYTES: Final = 64 << 20
+MAX_WGSL_BYTES: Final = 16 << 20
 MAX_ERRORS: Final = 200
+MAX_WARNINGS: Final = 1000  # Later ones are dropped.
+MAX_VARIABLES: Final = 8192  # At module scope. Each function keeps sets of them, as bits.
+MAX_ENTRY_POINTS: Final = 1024
 MAX_EXPRESSION_DEPTH: Final = 512
 MAX_STATEMENT_DEPTH: Final = 255
 MAX_TYPE_DEPTH: Final = 255
@@ -17,6 +21,7 @@ MAX_MEMBERS: Final = 16383  # These three are SPIR-V's.
 MAX_CASES: Final = 16383
 MAX_PARAMETERS: Final = 255
 MAX_INSTRUCTIONS: Final = 2_000_000  # In one module, once functions are specialised and copies are spelled out.
+MAX_PASSED_VALUES: Final = 8_000_000  # Along the jumps of one function.
 MAX_CONSTRUCTED: Final = 65000  # Arguments of a constructor, which must fit in one SPIR-V instruction.
 
 # ReShade FX.

@@ -5,7 +5,7 @@ from typing import Final, NoReturn
 
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
 from gloam.source.files import NOWHERE, SourceMap, span_end, span_start
-from gloam.source.limits import MAX_ERRORS
+from gloam.source.limits import MAX_ERRORS, MAX_WARNINGS
 
 EXCERPT_REACH: Final = 100  # How many bytes of a long line are shown on each side of the mark.
 MAX_CANDIDATES: Final = 5000
@@ -23,6 +23,8 @@ class Reporter:
         return self.report(ERROR, span, code, message, label)
 
     def report(self, severity: str, span: int, code: str, message: str, label: str = "") -> Diagnostic:
+        if severity != ERROR and not self.takes_warnings():
+            return Diagnostic(severity, code, message, Place(""))
         diagnostic = Diagnostic(severity, code, message, self.place(span), label)
         if severity == ERROR:
             if self.error_count == MAX_ERRORS:
@@ -30,6 +32,9 @@ class Reporter:
             self.error_count += 1
         self.diagnostics.append(diagnostic)
         return diagnostic
+
+    def takes_warnings(self) -> bool:
+        return len(self.diagnostics) - self.error_count < MAX_WARNINGS
 
     def stop(self, span: int, code: str, message: str) -> NoReturn:
         """Reports an error that leaves no way to go on."""

@@ -346,7 +346,7 @@ class Declarations:
 
     def retyped(self, id: int, type: int) -> int:
         """Adding zero is how a specialisation constant changes its signedness."""
-        return self.declare(op.SpecConstantOp, type, [op.IAdd, id, self.value(u32(0))])
+        return self.unique(op.SpecConstantOp, type, [op.IAdd, id, self.value(u32(0))])
 
 
 def is_wrapped(variable: Global) -> bool:

@@ -7,7 +7,7 @@ from librt.strings import BytesWriter, write_u32_le
 from gloam.back.spirv.declarations import Declarations, resource_access
 from gloam.back.spirv.functions import FunctionWriter
 from gloam.back.spirv.words import put, string
-from gloam.core.constants import Constant, same_value
+from gloam.core.constants import Constant
 from gloam.core.layout import STD140
 from gloam.core.types import INPUT, READ_WRITE, U32, UNIFORM, Value, vector
 from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, EntryPoint, Function, Global, Module
@@ -156,7 +156,7 @@ class ModuleWriter:
             return
         # Before SPIR-V 1.6, only a constant that stands for every entry point of the module can be specialised.
         for other in self.module.entry_points:
-            if not all(same_value(mine, theirs) for mine, theirs in zip(sizes, other.workgroup_size, strict=False)):
+            if other.workgroup_size and [self._unsigned(size) for size in other.workgroup_size] != ids:
                 message = f"the workgroup size of `{entry.name}` cannot stay open beside `{other.name}`"
                 declarations.refuse(
                     entry.function.span, "override", f"{message}; give values to its overrides, or build it alone"
