@@ -17,6 +17,7 @@ from gloam.source.render import printable
 COMMANDS = {
     "check": "report the errors in shaders",
     "build": "compile a shader",
+    "reflect": "list a shader's entry points, bindings and layouts",
     "run": "run a compute entry point on arrays",
     "fx": "apply a ReShade effect or preset to pictures or video",
     "spirv": "assemble, disassemble or validate SPIR-V",

@@ -122,7 +122,7 @@ def slang(text, stage, entry):
         source.write_text(text)
         words = [os.fspath(source), "-target", "spirv", "-profile", "spirv_1_3", "-fvk-use-dx-layout", "-O0"]
         words += [word for kind in "bstu" for word in (f"-fvk-{kind}-shift", "0", "all")]
-        words += ["-entry", entry, "-stage", stage]
+        words += ["-entry", entry, "-stage", stage, "-o", "unwritten.spv"]  # Naming one is what makes it keep the code.
         request = library.spCreateCompileRequest(session)
         try:
             arguments = (c_char_p * len(words))(*[word.encode() for word in words])
@@ -138,5 +138,6 @@ def slang(text, stage, entry):
 
 
 def hlsl(text, version, stage, entry):
-    """glslang is the quicker, but does not read all of shader model 6."""
-    return glslang(text, stage, "hlsl", entry) if version == "5.1" else slang(text, stage, entry)
+    """glslang is the quicker, but it lacks much of shader model 6, and gives a buffer's size in words, not bytes."""
+    suits_glslang = version == "5.1" and "size_of_" not in text
+    return glslang(text, stage, "hlsl", entry) if suits_glslang else slang(text, stage, entry)

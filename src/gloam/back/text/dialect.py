@@ -58,7 +58,8 @@ def shaped_words(scalars: str, shapes: str = " 1 2 3 4") -> frozenset[str]:
 class Dialect:
     """`scalars` has the name of each type and the suffix of its literals, or None if they are written as conversions.
 
-    No name may be one of `keywords`, and only a member may be one of `builtins`.
+    No name may be one of `keywords`, and only a member may be one of `builtins`. `bit_functions` has, for a float
+    type, what makes its bits unsigned and what makes them a float again.
     """
 
     def __init__(
@@ -68,10 +69,12 @@ class Dialect:
         rows: dict[Op, str | Spelling],
         keywords: frozenset[str],
         builtins: frozenset[str],
+        bit_functions: dict[Type, tuple[str, str]] | None = None,
     ) -> None:
         self.name = name
         self.scalars = scalars
         self.keywords = keywords
+        self.bit_functions = bit_functions or {}
         self.spellings: list[Spelling | None] = [None] * len(ops.ALL)
         for op, row in rows.items():
             self.spellings[op.index] = Spelling(row) if isinstance(row, str) else row

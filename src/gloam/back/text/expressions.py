@@ -252,7 +252,7 @@ class Expressions:
         if op is ops.LOAD:
             return self.load(operands[0])
         if op is ops.ACCESS or op is ops.INDEX:
-            return self._access(operands, operands[0].type.element if op is ops.ACCESS else operands[0].type)
+            return self.access(operands, operands[0].type.element if op is ops.ACCESS else operands[0].type)
         if op is ops.CONSTRUCT:
             if isinstance(type, Vector) and len(operands) == 1:
                 return self.splat(type, self.value(operands[0]))
@@ -348,6 +348,20 @@ class Expressions:
     def select_lanes(self, instruction: Instruction) -> Code:
         return self.call("select", self.texts(instruction.operands))
 
+    def bitcast(self, type: Type, source: Type, text: str) -> str:
+        """Between types of one shape, by way of unsigned integers."""
+        bits, functions = with_scalar(type, UNSIGNED_BY_BITS[type.scalar.size * 8]), self.dialect.bit_functions
+        for each in (source, type):
+            self.type_name(each)
+            if each.is_float and each.scalar not in functions:
+                self.refuse(f"bitcast of {each.name}")
+        unsigned = self.type_name(bits)
+        if source is not bits:
+            text = f"{functions[source.scalar][0] if source.is_float else unsigned}({text})"
+        return (
+            text if type is bits else f"{functions[type.scalar][1] if type.is_float else self.type_name(type)}({text})"
+        )
+
     def part(self, whole: str, type: Type, index: int) -> str:
         if isinstance(type, Vector):
             return whole + LANES[index]
@@ -361,7 +375,7 @@ class Expressions:
     def load(self, pointer: Value) -> Code:
         return self.value(pointer)
 
-    def _access(self, operands: list[Value], type: Type) -> Code:
+    def access(self, operands: list[Value], type: Type) -> Code:
         text = self.value(operands[0]).at(ATOM)
         for position in range(1, len(operands)):
             index = operands[position]
@@ -417,9 +431,6 @@ class Expressions:
 
     # What each target must supply
 
-    def bitcast(self, type: Type, source: Type, text: str) -> str:
-        raise NotImplementedError
-
     def length_of(self, pointer: Value) -> Code:
         raise NotImplementedError
 
@@ -443,9 +454,9 @@ def wrapped(opening: str, items: list[str], closing: str) -> str:
 
 
 def filled_lines(opening: str, items: list[str], closing: str) -> str:
-    """On one line if there are few items, and otherwise as many to a line as fit."""
+    """On one line if that is short, and otherwise as many to a line as fit."""
     line = ", ".join(items)
-    if len(items) < 8 or len(line) <= LINE_WIDTH:
+    if len(items) < 2 or len(line) <= LINE_WIDTH:
         return f"{opening}{line}{closing}"
     count = max(LINE_WIDTH * len(items) // len(line), 1)
     rows = [f"\n{INDENT}{', '.join(items[at : at + count])}" for at in range(0, len(items), count)]

@@ -83,11 +83,13 @@ class Statements(Expressions):
             variable.name = self.names.local(variable.hint)
             self.line(self.declaration(value.type, variable.name, given, True) + ";")
             self.newest = variable
-        elif given is not None and given.text != variable.name:
+        elif given is not None:
             self.assign(variable.name, value.type, given)
         self.codes[value.id] = Code(variable.name)
 
     def assign(self, place: str, type: Type, given: Code) -> None:
+        if given.text == place:
+            return
         if given.level == BRACES:
             given = self.temporary(type, given)
         if not isinstance(given, Binary) or not given.operator.can_assign or given.left.text != place:

@@ -81,11 +81,10 @@ class Variables:
 
     def _pair_up(self, block: Block, around: list[Construct]) -> None:
         hidden: list[tuple[str, Value | None]] = []
+        self._introduce_all(block.parameters, hidden)
         for statement in self.plan.statements[block]:
             op = statement.op
             if isinstance(statement, Construct):
-                for inner in statement.blocks:
-                    self._introduce_all(inner.parameters, hidden)
                 self._introduce_all(statement.results, hidden)
                 if op is ops.LOOP:
                     self._pass(statement, statement.blocks[0].parameters)
@@ -110,7 +109,7 @@ class Variables:
 
     def _introduce(self, value: Value, hidden: list[tuple[str, Value | None]]) -> None:
         self._is_statement[value.id] = True
-        if value.name:
+        if value.name and self.plan.is_used(value):
             earlier = self._visible.get(value.name)
             hidden.append((value.name, earlier))
             self._visible[value.name] = value

@@ -259,6 +259,8 @@ class WgslPrinter(Printer):
                 for memory in [each for each in BARRIERS if instruction.immediate & each] or [ops.WORKGROUP_MEMORY]:
                     self.line(f"{NAMES[op, memory]}();")
             return UNSET
+        if op.name.startswith("atomic") and not isinstance(operands[0].type.element, Atomic):
+            self.refuse("atomic operations on a part of a vector or of a plain struct")
         if op is ops.ATOMIC_COMPARE_EXCHANGE:
             return self._compare_exchange(instruction)
         if (op, 0) in NAMES:

@@ -138,7 +138,7 @@ class Layout:
 
 
 class Reflection:
-    """Each attribute maps names to descriptions. `module` must have been lowered with its unused declarations."""
+    """Each attribute but `module` maps names to descriptions."""
 
     def __init__(self, module: ir.Module) -> None:
         resources = sorted(filter(_is_resource, module.globals), key=lambda each: (each.group, each.binding))

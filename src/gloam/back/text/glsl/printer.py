@@ -23,7 +23,6 @@ from gloam.core.types import (
     READ,
     STORAGE,
     TEXEL,
-    UNSIGNED_BY_BITS,
     VOID,
     WORKGROUP,
     Array,
@@ -34,7 +33,6 @@ from gloam.core.types import (
     Type,
     Value,
     Vector,
-    with_scalar,
 )
 from gloam.ir.module import FRAGMENT, VERTEX, EntryPoint, Global, Instruction, Module
 from gloam.ir.reach import instructions_in, texture_reads
@@ -137,18 +135,6 @@ class GlslPrinter(GlslTextures):
         if not instruction.type.is_float:
             self.require("GL_EXT_shader_integer_mix", OPENGL)
         return self.call("mix", self.texts(instruction.operands))
-
-    def bitcast(self, type: Type, source: Type, text: str) -> str:
-        bits = with_scalar(type, UNSIGNED_BY_BITS[type.scalar.size * 8])
-        self.type_name(bits)
-        if source.is_float:
-            text = f"{tables.BIT_FUNCTIONS[source.scalar][0]}({text})"
-        elif source is not bits and type.is_float:
-            text = f"{self.type_name(bits)}({text})"
-        if type.is_float:
-            self.type_name(type)
-            return f"{tables.BIT_FUNCTIONS[type.scalar][1]}({text})"
-        return text if source.is_float and type is bits else f"{self.type_name(type)}({text})"
 
     def length_of(self, pointer: Value) -> Code:
         return Code(f"uint({self.text(pointer)}.length())")

@@ -19,7 +19,6 @@ SCALARS: Final[dict[Type, tuple[str, str | None]]] = {
 }  # fmt: skip
 # Of vectors, matrices and textures. The other scalars lend the IR's names, as in `f16vec2`.
 PREFIXES: Final[dict[Type, str]] = {BOOL: "b", I32: "i", U32: "u", F32: "", F64: "d"}
-# By the float type: how its bits become unsigned, and back.
 BIT_FUNCTIONS: Final[dict[Type, tuple[str, str]]] = {
     F16: ("float16BitsToUint16", "uint16BitsToFloat16"),
     F32: ("floatBitsToUint", "uintBitsToFloat"),
@@ -226,7 +225,14 @@ BUILTINS: Final = words("""
 
 _CORE: Final = {type: SCALARS[type] for type in (VOID, BOOL, I32, U32, F32)}
 DIALECTS: Final = {
-    VULKAN: Dialect("GLSL", SCALARS, ROWS, KEYWORDS, BUILTINS),
-    OPENGL: Dialect("GLSL 4.30", _CORE | {F64: SCALARS[F64]}, ROWS, KEYWORDS, BUILTINS),
-    ES: Dialect("GLSL ES 3.10", _CORE, {op: row for op, row in ROWS.items() if op is not ops.FMA}, KEYWORDS, BUILTINS),
+    VULKAN: Dialect("GLSL", SCALARS, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
+    OPENGL: Dialect("GLSL 4.30", _CORE | {F64: SCALARS[F64]}, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
+    ES: Dialect(
+        "GLSL ES 3.10",
+        _CORE,
+        {op: row for op, row in ROWS.items() if op is not ops.FMA},
+        KEYWORDS,
+        BUILTINS,
+        BIT_FUNCTIONS,
+    ),
 }

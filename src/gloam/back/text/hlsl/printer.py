@@ -13,7 +13,7 @@ from gloam.back.text.slots import BindingMap, Resource
 from gloam.back.text.structs import Field, innermost
 from gloam.core import ops
 from gloam.core.textures import COMPARISON_SAMPLER, STORED, Sampler, Texture
-from gloam.core.types import F32, F64, INPUT, READ, STORAGE, U32, WORKGROUP, Array, Buffer, Matrix, Type, Value, vector
+from gloam.core.types import F32, INPUT, READ, STORAGE, U32, WORKGROUP, Array, Buffer, Matrix, Type, Value, vector
 from gloam.ir.module import (
     COMPUTE,
     FRAGMENT,
@@ -111,12 +111,6 @@ class HlslPrinter(HlslResources):
             "select", type, [each.type for each in operands], f"return {self.type_name(type)}({lanes});"
         )
         return self.call(helper, self.texts(operands))
-
-    def bitcast(self, type: Type, source: Type, text: str) -> str:
-        if type.scalar is F64 or source.scalar is F64:
-            self.refuse("bitcast of a double")
-        name = self.type_name(type)
-        return f"{tables.BIT_FUNCTIONS.get(type.scalar, name)}({text})"
 
     def special(self, instruction: Instruction) -> Code:
         op, bits = instruction.op, instruction.immediate

@@ -90,16 +90,16 @@ class HlslResources(Printer):
         if view is None:
             return self.value(pointer)
         words = f"{view[0]}.Load{self._method_suffix(type)}({view[1]})"
-        return Code(
-            words if type.scalar is U32 or type.scalar.size != 4 else self.bitcast(type, with_scalar(type, U32), words)
-        )
+        return Code(words if type.scalar.size != 4 else self.bitcast(type, with_scalar(type, U32), words))
 
     def store(self, pointer: Value, value: Value) -> None:
         view, type = self._view(pointer), value.type
         if view is None:
             super().store(pointer, value)
             return
-        words = self.text(value) if type.scalar is U32 or type.scalar.size != 4 else f"asuint({self.text(value)})"
+        words = self.text(value)
+        if type.scalar.size == 4:
+            words = self.bitcast(with_scalar(type, U32), type, words) if type.is_float else self.cast(value, U32)
         self.line(f"{view[0]}.Store{self._method_suffix(type)}({view[1]}, {words});")
 
     def length_of(self, pointer: Value) -> Code:

@@ -14,9 +14,7 @@ SCALARS: Final[dict[Type, tuple[str, str | None]]] = {
     I16: ("int16_t", None), U16: ("uint16_t", None),
 }  # fmt: skip
 SCALAR_MODELS: Final[dict[Type, str]] = {F16: "6.2", I16: "6.2", U16: "6.2", I64: "6.0", U64: "6.0"}
-BIT_FUNCTIONS: Final[dict[Type, str]] = {
-    F32: "asfloat", I32: "asint", U32: "asuint", F16: "asfloat16", I16: "asint16", U16: "asuint16",
-}  # fmt: skip
+BIT_FUNCTIONS: Final[dict[Type, tuple[str, str]]] = {F16: ("asuint16", "asfloat16"), F32: ("asuint", "asfloat")}
 
 ROWS: Final[dict[Op, str | Spelling]] = {
     **same_names("""
@@ -28,10 +26,10 @@ ROWS: Final[dict[Op, str | Spelling]] = {
     ops.SIGN: Spelling("$T(sign($0))", signed="sign"),
     ops.AND: Spelling(truths="$T($U($0) & $U($1))"),
     ops.OR: Spelling(truths="$T($U($0) | $U($1))"),
-    ops.COUNT_ONE_BITS: Spelling("countbits", signed="asint(countbits(asuint($0)))"),
+    ops.COUNT_ONE_BITS: Spelling("countbits", signed="$T(countbits($U($0)))"),
     ops.FIRST_LEADING_BIT: Spelling("firstbithigh", signed="$T(firstbithigh($0))"),
-    ops.FIRST_TRAILING_BIT: Spelling("firstbitlow", signed="asint(firstbitlow(asuint($0)))"),
-    ops.REVERSE_BITS: Spelling("reversebits", signed="asint(reversebits(asuint($0)))"),
+    ops.FIRST_TRAILING_BIT: Spelling("firstbitlow", signed="$T(firstbitlow($U($0)))"),
+    ops.REVERSE_BITS: Spelling("reversebits", signed="$T(reversebits($U($0)))"),
     ops.INSERT_BITS: (
         "uint mask = d == 0u ? 0u : (0xffffffffu >> (32u - d)) << c;\n"
         "return $T(($U(a) & ~mask) | (($U(b) << (c & 31u)) & mask));"
@@ -65,9 +63,9 @@ ROWS: Final[dict[Op, str | Spelling]] = {
     ops.SUBGROUP_MULTIPLY: Spelling("WaveActiveProduct", "return WavePrefixProduct(a) * a;", "WavePrefixProduct"),
     ops.SUBGROUP_MIN: "WaveActiveMin",
     ops.SUBGROUP_MAX: "WaveActiveMax",
-    ops.SUBGROUP_AND: Spelling("WaveActiveBitAnd", signed="asint(WaveActiveBitAnd(asuint($0)))"),
-    ops.SUBGROUP_OR: Spelling("WaveActiveBitOr", signed="asint(WaveActiveBitOr(asuint($0)))"),
-    ops.SUBGROUP_XOR: Spelling("WaveActiveBitXor", signed="asint(WaveActiveBitXor(asuint($0)))"),
+    ops.SUBGROUP_AND: Spelling("WaveActiveBitAnd", signed="$T(WaveActiveBitAnd($U($0)))"),
+    ops.SUBGROUP_OR: Spelling("WaveActiveBitOr", signed="$T(WaveActiveBitOr($U($0)))"),
+    ops.SUBGROUP_XOR: Spelling("WaveActiveBitXor", signed="$T(WaveActiveBitXor($U($0)))"),
     ops.SUBGROUP_ALL: "WaveActiveAllTrue",
     ops.SUBGROUP_ANY: "WaveActiveAnyTrue",
     ops.SUBGROUP_BALLOT: "WaveActiveBallot",
@@ -152,4 +150,4 @@ BUILTINS: Final = words("""
     tex2Dbias tex2Dgrad tex2Dlod tex2Dproj tex3D texCUBE transpose trunc
 """) | frozenset([f"Interlocked{name}" for name in ATOMICS.values()])
 
-DIALECT: Final = Dialect("HLSL", SCALARS, ROWS, KEYWORDS, BUILTINS)
+DIALECT: Final = Dialect("HLSL", SCALARS, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS)

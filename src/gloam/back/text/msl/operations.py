@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from gloam.back.text.code import OPERATORS, Code
+from gloam.back.text.code import ATOM, OPERATORS, Code
 from gloam.back.text.expressions import UNSET
 from gloam.back.text.msl import tables
 from gloam.back.text.printer import Printer
@@ -15,6 +15,7 @@ from gloam.core.constants import Constant
 from gloam.core.textures import DEPTH, STORED, Sampler, Texture, TextureOperands
 from gloam.core.types import (
     ACCESS_NAMES,
+    ATOMICS,
     F32,
     READ_WRITE,
     STORAGE,
@@ -29,6 +30,7 @@ from gloam.core.types import (
     Struct,
     Type,
     Value,
+    Vector,
 )
 from gloam.ir.builder import part_at
 from gloam.ir.module import Global, Instruction, Module
@@ -101,7 +103,7 @@ class MslOperations(Printer):
             return pointer.space.is_buffer
         if not isinstance(pointer, Instruction) or pointer.op is not ops.ACCESS:
             return False
-        whole, last = part_at(pointer.operands[0].type.element, pointer.operands[1:-1]), pointer.operands[-1]
+        whole, last = _container(pointer), pointer.operands[-1]
         return (
             isinstance(whole, Struct)
             and isinstance(last, Constant)
@@ -155,11 +157,21 @@ class MslOperations(Printer):
         assert isinstance(type, Pointer)
         if type.space is TEXEL and isinstance(pointer, Instruction):
             return self._texel_atomic(instruction, TextureOperands(pointer.operands, pointer.immediate), values)
+        atomic = f"{'threadgroup' if type.space is WORKGROUP else 'device'} {self.type_name(ATOMICS[type.scalar])}*"
+        arguments = [self._atomic_pointer(pointer, atomic), *values]
         if op is not ops.ATOMIC_COMPARE_EXCHANGE:
-            return self.call(f"atomic_{tables.ATOMICS[op]}_explicit", [f"&{self.text(pointer)}", *values, RELAXED])
-        place = f"{'threadgroup' if type.space is WORKGROUP else 'device'} {self.type_name(type.element)}& a"
-        attempt = f"atomic_compare_exchange_weak_explicit(&a, &old, c, {RELAXED}, {RELAXED})"
-        return self.call(self._compare_exchange(type.scalar, [place], attempt), [self.text(pointer), *values])
+            return self.call(f"atomic_{tables.ATOMICS[op]}_explicit", [*arguments, RELAXED])
+        attempt = f"atomic_compare_exchange_weak_explicit(a, &old, c, {RELAXED}, {RELAXED})"
+        return self.call(self._compare_exchange(type.scalar, [f"{atomic} a"], attempt), arguments)
+
+    def _atomic_pointer(self, pointer: Value, atomic: str) -> str:
+        """An effect can update any integer atomically, even a vector's component, which has no address of its own."""
+        if isinstance(pointer.type.element, Atomic):
+            return f"&{self.text(pointer)}"
+        if isinstance(pointer, Instruction) and isinstance(_container(pointer), Vector):
+            whole = self.access(pointer.operands[:-1], pointer.operands[0].type.element)
+            return f"({atomic})&{whole.text} + {self.value(pointer.operands[-1]).at(ATOM)}"
+        return f"({atomic})&{self.text(pointer)}"
 
     def _compare_exchange(self, type: Type, place: list[str], attempt: str, first: str = "") -> str:
         """Metal's may fail for no reason, so it is tried again. `first` picks the lane that counts."""
@@ -248,3 +260,8 @@ class MslOperations(Printer):
         if not isinstance(component, Constant):
             return offset
         return ([] if found.type.is_cube else offset or ["int2(0)"]) + [f"component::{'xyzw'[component.integer]}"]
+
+
+def _container(access: Instruction) -> Type:
+    """The type of what an ACCESS takes its last step into."""
+    return part_at(access.operands[0].type.element, access.operands[1:-1])
