@@ -1,14 +1,20 @@
 """Takes a shader through each text target and an outside compiler, to check it or to run it."""
 
+import base64
 import re
+import runpy
 from unittest import mock
 
 import numpy as np
 from back.text import compilers, metal
 from back.text.compilers import Rejected
 from execution import require_device
+from outside import SHARED
+
+import gloam
 
 TARGETS = ["wgsl", "glsl", "hlsl", "msl"]
+METAL_BATCH = 100
 
 
 def check(shader, target, **options):
@@ -44,7 +50,31 @@ def run(target, jobs):
         (_on_dawn if target == "wgsl" else _on_vulkan)(target, *job)
 
 
-def is_single_invocation(shader, entry, workgroups, constants):
+def execution_problems(target, cases):
+    """What is wrong with each case of wgsl-execution that was run, by its id. MSL runs those of one invocation."""
+    judge = runpy.run_path(str(SHARED / "tools" / "check_execution.py"))["check"]
+    problems, size = {}, METAL_BATCH if target == "msl" else 1
+    for first in range(0, len(cases), size):
+        batch = [(case, _job(case)) for case in cases[first : first + size]]
+        batch = [(case, job) for case, job in batch if target != "msl" or _is_single_invocation(*job)]
+        try:
+            run(target, [job for _, job in batch])
+        except (Rejected, gloam.ShaderError) as error:
+            problems |= {case["id"]: [str(error)] for case, _ in batch}
+        else:
+            problems |= {case["id"]: judge(case, job[2]) for case, job in batch}
+    return problems
+
+
+def _job(case):
+    buffers = {}
+    for buffer in case["buffers"]:
+        data = base64.b64decode(buffer["data"] or "").ljust(buffer["size"], b"\0")
+        buffers[buffer["group"], buffer["binding"]] = np.frombuffer(data, np.uint8).copy()
+    return gloam.parse(case["source"]), case["entry"], buffers, case["workgroups"], case["constants"]
+
+
+def _is_single_invocation(shader, entry, buffers, workgroups, constants):
     sizes = shader.lower(entry, constants, freeze=True).entry_points[0].workgroup_size
     return all(count == 1 for count in [*workgroups, *[size.integer for size in sizes]])
 

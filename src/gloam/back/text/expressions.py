@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import math
 import re
 import struct
 from typing import Final, NoReturn
 
 from gloam.back.text import code
 from gloam.back.text.code import ATOM, BRACES, CHOICE, COMPARISON, PREFIX, Binary, Code, prefixed
+from gloam.back.text.decimals import shortest_f32
 from gloam.back.text.dialect import Dialect
 from gloam.back.text.names import Names
 from gloam.back.text.plan import runs_of_lanes
 from gloam.back.text.structs import PADDING, Field, Packing, Record, structs_within
 from gloam.core import ops
-from gloam.core.constants import Constant, is_finite, round_real, same_value, u32, zero
+from gloam.core.constants import Constant, is_finite, same_value, u32, zero
 from gloam.core.textures import WITH_COORDS, WITH_LAYER, WITH_LEVEL, WITH_SAMPLE, Texture, TextureOperands
 from gloam.core.types import (
     BOOL,
@@ -51,6 +51,7 @@ class Expressions:
     def __init__(self, module: Module, dialect: Dialect, packing: Packing | None, allows_unicode: bool = False) -> None:
         self.module = module
         self.dialect = dialect
+        self.float_suffix = dialect.scalars[F32][1] or ""
         self.packing = packing
         self.names = Names(dialect.reserved, allows_unicode)
         self.reporter = Reporter(module.sources)
@@ -65,7 +66,6 @@ class Expressions:
         self.records: dict[Type, Record] = {}
         self.outer: dict[Value | Type, Code] = {}  # Variables, overrides, tables, and by its type a table of zeros.
         self.helper_names: dict[str, str] = {}
-        self.reals: dict[float, Code] = {}
         # Of the function being written, by id.
         self.nested: list[Instruction | None] = []
         self.codes: list[Code] = []
@@ -193,7 +193,7 @@ class Expressions:
         type, parts = constant.type, constant.parts
         if isinstance(type, Vector):
             parts = constant.components()
-            if all(same_value(part, parts[0]) for part in parts):
+            if _are_alike(parts):
                 return self.splat(type, self.scalar(parts[0]))
         elif not parts:
             short = None if isinstance(type, Matrix) else self.zero(type)
@@ -203,32 +203,22 @@ class Expressions:
         return self.construct(type, [self.constant(part).text for part in parts])
 
     def scalar(self, constant: Constant) -> Code:
-        type, real = constant.type, constant.real
+        type = constant.type
+        if type is F32 and is_finite(constant.real):
+            return _literal(shortest_f32(constant.real) + self.float_suffix)
         if type is BOOL:
             return Code("true" if constant.integer else "false")
-        if type is not F32 or real == 0.0:
-            return self._literal(constant)
-        known = self.reals.get(real)
-        if known is None:
-            known = self.reals[real] = self._literal(constant)
-        return known
-
-    def _literal(self, constant: Constant) -> Code:
-        type = constant.type
         assert isinstance(type, Scalar)
         name, suffix = self.type_name(type), self.dialect.scalars[type][1]
-        if not type.is_float:
-            if type.is_signed and constant.integer == type.lowest and suffix is not None:
-                return Code(f"({constant.integer + 1}{suffix} - 1{suffix})")  # Its digits alone would not fit.
-            digits = str(constant.integer)
-        elif is_finite(constant.real):
-            digits = _shortest(type, constant.real)
-        else:
+        if not is_finite(constant.real):
             bits = self.from_bits(struct.unpack("<I", struct.pack("<f", constant.real))[0])
             return Code(bits if type is F32 else f"{name}({bits})")
+        digits = repr(constant.real) if type.is_float else str(constant.integer)  # In full: Tint truncates an f16.
         if suffix is None:
             return Code(f"{name}({digits})")
-        return Code(digits + suffix, PREFIX if digits[0] == "-" else ATOM)
+        if type.is_signed and constant.integer == type.lowest:
+            return Code(f"({constant.integer + 1}{suffix} - 1{suffix})")  # Its digits alone would not fit.
+        return _literal(digits + suffix)
 
     def from_bits(self, bits: int) -> str:
         """An f32 that no literal can spell."""
@@ -463,6 +453,10 @@ def filled_lines(opening: str, items: list[str], closing: str) -> str:
     return f"{opening}{','.join(rows)}\n{closing}"
 
 
+def _literal(text: str) -> Code:
+    return Code(text, PREFIX if text.startswith("-") else ATOM)
+
+
 def _placed_type(key: str, result: Type, first: Type) -> Type:
     if key == "N":
         return with_scalar(result, UNSIGNED_BY_BITS[result.scalar.size * 8])
@@ -471,18 +465,8 @@ def _placed_type(key: str, result: Type, first: Type) -> Type:
 
 def _narrowed(operand: Value) -> Value:
     """Arithmetic spreads a scalar over a vector by itself."""
-    if isinstance(operand, Constant):
-        parts = operand.components()
-        if all(same_value(part, parts[0]) for part in parts):
-            return parts[0]
-    return operand
+    return operand.part(0) if isinstance(operand, Constant) and _are_alike(operand.parts) else operand
 
 
-def _shortest(type: Scalar, value: float) -> str:
-    """The fewest digits that give this f32. The largest could round out of range, and an f16 may be truncated."""
-    if type is F32 and (value != math.floor(value) or 1e9 < abs(value) < type.largest):
-        for digits in range(6, 10):
-            rounded = float(f"{value:.{digits}g}")
-            if round_real(type, rounded) == value:
-                return repr(rounded)
-    return repr(value)
+def _are_alike(parts: list[Constant]) -> bool:
+    return all(same_value(part, parts[0]) for part in parts)

@@ -180,7 +180,7 @@ class Printer(Statements):
             self.refuse_open_size(override.span)
 
     def refuse_open_size(self, span: int) -> None:
-        message = f"{self.dialect.name} cannot leave this size open; give values to its overrides"
+        message = f"{self.dialect.name} cannot leave this size open; freeze its overrides"
         self.reporter.stop(span, "override", message)
 
     def _declare_override(self, override: Override) -> None:

@@ -325,7 +325,12 @@ class Statements(Expressions):
         if steps and counter is not None:
             loop.start = lines.pop(start).strip()[:-1]
         self._write_loop(loop, steps)
-        self.names.release(kept - 1 if loop.start and self.names.locals[kept - 1] == counter else kept)
+        ends_counter = loop.start and self.names.locals[kept - 1] == counter and self.scopes_counters()
+        self.names.release(kept - 1 if ends_counter else kept)
+
+    def scopes_counters(self) -> bool:
+        """Whether what a `for` declares is gone after it."""
+        return True
 
     def _enter_loop(self, construct: Construct) -> str | None:
         """Gives the name of the variable that the last line declares, if only the loop needs it."""
@@ -408,7 +413,7 @@ class Statements(Expressions):
     def write_continued_loop(self, loop: Loop, hint: str) -> None:
         """The continuing block comes first, and is skipped in the first pass."""
         inner = self.indent + INDENT
-        again = self.names.local("again")
+        again = self.names.claim("again")
         self.line(self.declaration(BOOL, again, Code("false"), True) + ";")
         self.line(self.heading(hint + "while", "true"))
         self.lines.append(inner + self.heading("if", again))

@@ -13,7 +13,7 @@ from gloam.back.text.slots import BindingMap, Resource
 from gloam.back.text.structs import Field, innermost
 from gloam.core import ops
 from gloam.core.textures import COMPARISON_SAMPLER, STORED, Sampler, Texture
-from gloam.core.types import F32, INPUT, READ, STORAGE, U32, WORKGROUP, Array, Buffer, Matrix, Type, Value, vector
+from gloam.core.types import F32, F64, INPUT, READ, STORAGE, U32, WORKGROUP, Array, Buffer, Matrix, Type, Value, vector
 from gloam.ir.module import (
     COMPUTE,
     FRAGMENT,
@@ -46,7 +46,7 @@ def write_hlsl(module: Module, checks_bounds: bool, binding_map: BindingMap, sha
         return buffer.space is not STORAGE and packing.can_declare(buffer.store_type)
 
     target = Target(
-        tables.DIALECT.lacks,
+        _lacks,
         lays_out,
         True,
         checks_bounds,
@@ -55,6 +55,10 @@ def write_hlsl(module: Module, checks_bounds: bool, binding_map: BindingMap, sha
         regroups_bits=False,
     )
     return HlslPrinter(legalise(module, target), shader_model, binding_map).write()
+
+
+def _lacks(op: ops.Op, operands: list[Value]) -> bool:
+    return tables.DIALECT.lacks(op, operands) or (operands[0].type.scalar is F64 and op not in tables.OF_DOUBLES)
 
 
 class HlslPrinter(HlslResources):
@@ -101,6 +105,8 @@ class HlslPrinter(HlslResources):
     def spell(self, instruction: Instruction, form: str) -> Code:
         if ACROSS_WAVE[instruction.op.index]:
             self.require_version("6.0", "subgroups")
+        elif instruction.operands[0].type.scalar is F64 and instruction.op not in tables.OF_DOUBLES:
+            self.refuse(f"`{instruction.op.name}` of a double")
         return super().spell(instruction, form)
 
     def select_lanes(self, instruction: Instruction) -> Code:
@@ -121,6 +127,9 @@ class HlslPrinter(HlslResources):
             scope = "Group" if not outer else "All" if bits & ops.WORKGROUP_MEMORY else "Device"
             return Code(f"{scope}MemoryBarrier{'' if bits & ops.WITHOUT_WAITING else 'WithGroupSync'}()")
         return self.atomic(instruction) if op in tables.ATOMICS else super().special(instruction)
+
+    def scopes_counters(self) -> bool:
+        return False  # Not before HLSL 2021.
 
     def hint(self, construct: Construct) -> str:
         return HINTS[construct.op].get(construct.immediate & (PREFER_FLAT | PREFER_BRANCHES), "")

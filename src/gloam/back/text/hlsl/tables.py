@@ -43,10 +43,13 @@ ROWS: Final[dict[Op, str | Spelling]] = {
     ops.MIX: "lerp",
     # In two steps, since the power of two alone can be out of range.
     ops.LDEXP: "return $T($F(a) * exp2($F(b / 2)) * exp2($F(b - b / 2)));",
+    # From the bits, since compilers disagree on the type of `frexp`'s exponent and the sign of its fraction.
     ops.FREXP: (
-        "$F exponent;\n"
-        "$F fraction = $F(sign(a)) * frexp(abs($F(a)), exponent);\n"
-        "$T parts = {$A(fraction), $I(exponent)};\n"
+        "$U bits = asuint($F(a));\n"
+        "$I exponent = $I((bits >> 23u) & 255u);\n"
+        "$I is_normal = min(exponent, ($I)1);\n"
+        "$F fraction = asfloat((bits & 0x807fffffu) | 0x3f000000u) * $F(is_normal);\n"
+        "$T parts = {$A(fraction), (exponent - 126) * is_normal};\n"
         "return parts;"
     ),
     ops.QUANTIZE_TO_F16: "f16tof32(f32tof16($0))",
@@ -79,6 +82,8 @@ ROWS: Final[dict[Op, str | Spelling]] = {
     ops.QUAD_BROADCAST: "QuadReadLaneAt",
     ops.QUAD_SWAP: Spelling("", "QuadReadAcrossX", "QuadReadAcrossY", "QuadReadAcrossDiagonal"),
 }
+# The other functions of floats would work in single precision.
+OF_DOUBLES: Final = (ops.ABS, ops.SIGN, ops.MIN, ops.MAX, ops.CLAMP, ops.SATURATE, ops.TRANSPOSE)
 # What follows `Interlocked`.
 ATOMICS: Final = {
     ops.ATOMIC_LOAD: "Or", ops.ATOMIC_STORE: "Exchange", ops.ATOMIC_ADD: "Add", ops.ATOMIC_SUBTRACT: "Add",
