@@ -91,7 +91,9 @@ class Folder(Emitter):
         if source is type:
             return value
         if not isinstance(type, Scalar):
-            return composite(type, [self.convert(part, type.part(index)) for index, part in enumerate(value.parts)])
+            whole = composite(type, [self.convert(part, type.part(index)) for index, part in enumerate(value.parts)])
+            whole.name = value.name
+            return whole
         if type.is_float:
             number = value.real if source.is_float else float(value.integer)
             if self.strict and abs(number) > type.largest:

@@ -150,10 +150,10 @@ class Shader:
     ) -> Translation:
         """As `to_spirv`. `binding_map` moves resources from their default slots. WGSL always checks its bounds."""
         from gloam.back.text.wgsl import write_wgsl
+        from gloam.front.wgsl.program import WgslProgram
 
-        return self._translate(
-            entry, constants, freeze, bounds, binding_map, lambda module, _, places: write_wgsl(module, places)
-        )
+        write = partial(write_wgsl, trusts_barriers=isinstance(self.program, WgslProgram))
+        return self._translate(entry, constants, freeze, bounds, binding_map, lambda module, _, at: write(module, at))
 
     def to_glsl(
         self,

@@ -100,13 +100,15 @@ def _on_vulkan(target, shader, entry, buffers, workgroups, constants):
         binary = compilers.hlsl(source, text.version, "compute", text.entry_names[entry])
     require_device("vulkan")
     shader.kernels.clear()
-    with mock.patch("gloam.devices.vulkan.pipelines.write_spirv", return_value=_renamed(binary, entry)) as writer:
+    with mock.patch(
+        "gloam.devices.vulkan.pipelines.write_spirv", return_value=with_entry_name(binary, entry)
+    ) as writer:
         shader.run(entry, buffers, workgroups, constants, "vulkan")
     shader.kernels.clear()
     writer.assert_called_once()
 
 
-def _renamed(binary, name):
+def with_entry_name(binary, name):
     """SPIR-V whose entry point is called `name`."""
     words, at = np.frombuffer(binary, "<u4").tolist(), 5
     while words[at] & 0xFFFF != 15:  # OpEntryPoint

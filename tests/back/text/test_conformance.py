@@ -1,12 +1,15 @@
 """Fixed samples of the corpora. `bench/text.py` runs more."""
 
+import os
 import random
+import subprocess
+import sys
 
 import pytest
 from back.text import metal, targets
 from back.text.compilers import Rejected
 from execution import execution_sample
-from outside import corpus
+from outside import ROOT, corpus, program
 
 import gloam
 
@@ -17,6 +20,17 @@ pytestmark = pytest.mark.corpus
 def test_values_are_right(target):
     problems = targets.execution_problems(target, execution_sample(200))
     assert {id: found for id, found in problems.items() if found} == {}
+
+
+@pytest.mark.parametrize("target", ["glsl", "hlsl"])
+def test_textures_and_drawing_give_the_same_values(target):
+    """The vulkan device's own tests. It binds an effect's samplers combined, which HLSL cannot."""
+    program("glslang")
+    files = ["tests/devices/test_textures.py", "tests/devices/test_drawing.py"]
+    files += ["tests/fx/test_probes.py"] * (target == "glsl")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "back.text.detour", "-k", "vulkan", *files]
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | {"GLOAM_DETOUR": target}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def texture_shaders():

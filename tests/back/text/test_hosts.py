@@ -117,6 +117,19 @@ def test_overrides_stay_open_where_they_can():
     assert "array<float, 5>" in shader.to_msl(constants={"width": 2}, freeze=True)
 
 
+def test_a_barrier_that_wgsl_cannot_prove_uniform_is_refused_at_its_line():
+    effect = """groupshared int turn;
+        void Wait(uint3 id : SV_DispatchThreadID) {
+            barrier();
+            if (turn > 0)
+                barrier();
+        }
+        technique T { pass { ComputeShader = Wait<8, 8>; DispatchSizeX = 1; DispatchSizeY = 1; } }"""
+    found = refusal(gloam.parse(effect, "fx").to_wgsl)
+    assert (found.code, found.line) == ("unsupported", 5)
+    assert "threadgroup_barrier" in gloam.parse(effect, "fx").to_msl()
+
+
 def test_glsl_holds_one_entry_point():
     assert refusal(SHADOWS.to_glsl).code == "entry-point"
 

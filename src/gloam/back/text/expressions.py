@@ -65,6 +65,7 @@ class Expressions:
         self.type_names: dict[Type, str] = {}
         self.records: dict[Type, Record] = {}
         self.outer: dict[Value | Type, Code] = {}  # Variables, overrides, tables, and by its type a table of zeros.
+        self.table_names: dict[tuple[Type, str], str] = {}
         self.helper_names: dict[str, str] = {}
         # Of the function being written, by id.
         self.nested: list[Instruction | None] = []
@@ -171,13 +172,17 @@ class Expressions:
         key: Value | Type = constant if constant.parts else type
         table = self.outer.get(key)
         if table is None:
-            table = None if constant.parts else self.zero(type)
-            if table is None:
-                initializer = self.composite(constant).text
-                table = Code(self.names.claim(constant.name or ("table" if constant.parts else "zeros")))
-                self.tables.append(self.constant_declaration(type, table.text, initializer))
-            self.outer[key] = table
+            table = self.outer[key] = (None if constant.parts else self.zero(type)) or self._table(constant)
         return table
+
+    def _table(self, constant: Constant) -> Code:
+        initializer = self.composite(constant).text
+        name = self.table_names.get((constant.type, initializer))
+        if name is None:
+            name = self.names.claim(constant.name or ("table" if constant.parts else "zeros"))
+            self.table_names[constant.type, initializer] = name
+            self.tables.append(self.constant_declaration(constant.type, name, initializer))
+        return Code(name)
 
     def has_struct_literals(self) -> bool:
         return True

@@ -129,10 +129,7 @@ class Printer(Statements):
         raise NotImplementedError
 
     def initial_value(self, variable: Global) -> str:
-        initializer = variable.initializer or zero(variable.store_type)
-        assert isinstance(initializer, Constant)
-        is_written_out = initializer.parts and initializer not in self.outer
-        return (self.composite(initializer) if is_written_out else self.constant(initializer)).text
+        return self.initial(variable.initializer or zero(variable.store_type)).text
 
     def wish(self, variable: Global, kind: str, group: int, index: int) -> Resource:
         users = 0

@@ -102,10 +102,11 @@ class Statements(Expressions):
     def store(self, pointer: Value, value: Value) -> None:
         self.assign(self.text(pointer), value.type, self.value(value))
 
-    def _initial(self, value: Value) -> Code:
-        """A constant that starts a variable is written there, and not as a table."""
-        is_written_out = isinstance(value, Constant) and value.parts and value not in self.outer
-        return self.composite(value) if is_written_out and isinstance(value, Constant) else self.value(value)
+    def initial(self, value: Value) -> Code:
+        """A constant with no name that starts a variable is written there, and not as a table."""
+        if isinstance(value, Constant) and value.parts and not value.name and value not in self.outer:
+            return self.composite(value)
+        return self.value(value)
 
     def _insert(self, insert: Instruction) -> None:
         self._set(insert, self.value(insert.operands[0]))
@@ -147,7 +148,7 @@ class Statements(Expressions):
             elif op is ops.INSERT:
                 self._insert(statement)
             elif op is ops.VARIABLE:
-                initial, name = self._initial(statement.operands[0]), self.names.local(statement.name)
+                initial, name = self.initial(statement.operands[0]), self.names.local(statement.name)
                 self.line(self.declaration(statement.type.element, name, initial, True) + ";")
                 self.codes[statement.id] = Code(name)
             elif op is ops.BREAK_IF:

@@ -39,6 +39,7 @@ from gloam.core.types import (
 )
 from gloam.front.builtins import BY_SIGNATURE, DIFFERENTIATES, FUNCTIONS, SUBGROUP_WIDE
 from gloam.front.wgsl.predeclared import PREDECLARED
+from gloam.front.wgsl.program import analyse
 from gloam.front.wgsl.tokens import WORD_KINDS
 from gloam.ir.module import (
     COMPUTE,
@@ -55,6 +56,7 @@ from gloam.ir.module import (
 )
 from gloam.passes.legalise import legalise
 from gloam.passes.target import Target, obeys
+from gloam.source.diagnostic import ShaderError
 
 # These have a name for each signedness, or give a struct that cannot be named.
 _EXPANDED: Final = (ops.PACK_4X8, ops.PACK_4X8_CLAMPED, ops.UNPACK_4X8, ops.DOT_4X8, ops.MODF)
@@ -100,10 +102,16 @@ DIALECT: Final = Dialect(
 )
 
 
-def write_wgsl(module: Module, binding_map: BindingMap | None = None, trusts_zeroing: bool = True) -> Written:
-    """Without `trusts_zeroing`, the text zeroes workgroup memory itself."""
+def write_wgsl(
+    module: Module, binding_map: BindingMap | None = None, trusts_zeroing: bool = True, trusts_barriers: bool = True
+) -> Written:
+    """Without `trusts_zeroing`, the text zeroes workgroup memory itself. Without `trusts_barriers`, it is checked."""
     target = Target(_lacks, _lays_out, True, False, has_aggregates=True, is_wgsl=True, zeroes_memory=trusts_zeroing)
-    return WgslPrinter(legalise(module, target), binding_map or {}).write()
+    printer = WgslPrinter(legalise(module, target), binding_map or {})
+    written = printer.write()
+    if printer.barriers and not trusts_barriers:
+        printer.require_uniform_barriers()
+    return written
 
 
 def _lacks(op: Op, operands: list[Value]) -> bool:
@@ -119,6 +127,7 @@ class WgslPrinter(Printer):
     def __init__(self, module: Module, binding_map: BindingMap) -> None:
         super().__init__(module, DIALECT, None, binding_map, allows_unicode=True)
         self.directives: set[str] = set()
+        self.barriers: list[int] = []  # Their spans, in the order of the text.
         self.hidden: list[str] | None = None  # The lines that open the function, if one is being written.
 
     def enable(self, extension: str) -> None:
@@ -126,6 +135,16 @@ class WgslPrinter(Printer):
 
     def preamble(self) -> list[str]:
         return sorted(self.directives, reverse=True)
+
+    def require_uniform_barriers(self) -> None:
+        """Another language may trust its author on this, but WGSL must prove it, so its own front end is asked."""
+        try:
+            analyse(self.written.text, "", None)
+        except ShaderError as error:
+            for line in [each.line for each in error.diagnostics if each.code == "uniformity"]:
+                earlier = sum(["Barrier();" in text for text in self.written.text.split("\n")[: line - 1]])
+                self.span = self.barriers[min(earlier, len(self.barriers) - 1)]
+                self.refuse("barrier in control flow that it cannot prove uniform")
 
     # Types
 
@@ -258,6 +277,7 @@ class WgslPrinter(Printer):
             if not instruction.immediate & ops.WITHOUT_WAITING:  # WGSL cannot order memory without waiting.
                 for memory in [each for each in BARRIERS if instruction.immediate & each] or [ops.WORKGROUP_MEMORY]:
                     self.line(f"{NAMES[op, memory]}();")
+                    self.barriers.append(instruction.span)
             return UNSET
         if op.name.startswith("atomic") and not isinstance(operands[0].type.element, Atomic):
             self.refuse("atomic operations on a part of a vector or of a plain struct")

@@ -128,7 +128,9 @@ def check_const(checker: Checker, declaration: Valued) -> None:
         and initializer is not None
     ):
         declaration.type = type
-        declaration.value = initializer.value
+        declaration.value = value = initializer.value
+        if value is not None and type.has_array and not value.name:
+            value.name = declaration.name  # For a target that declares it as a table.
         check_layout(checker, declaration, type, FUNCTION)
 
 
