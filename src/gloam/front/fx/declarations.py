@@ -236,6 +236,8 @@ class DeclarationParser(StatementParser):
         variable = self._variable(symbol, POISON if is_lost else type, span, space)
         variable.qualifiers = qualifiers
         variable.value = value
+        if value is not None and value.type.has_array:
+            value.name = variable.name  # For a target that declares it as a table.
         if initial is not None and space is core.WORKGROUP:
             self.origins.error(span, "qualifier", "a `groupshared` variable cannot be given a value to start with")
         if space is core.UNIFORM and variable.type is not POISON:
