@@ -123,6 +123,19 @@ def test_an_odd_number_of_f16_is_counted_exactly_or_refused(device):
         assert shader.run("main", {"data": data}, device=device)["data"].tolist() == [0, 0, 3]
 
 
+def test_workgroup_memory_starts_as_zero(device):
+    shader = kernel("array<u32>", "data[0] |= shared_sum; shared_sum = ~data[1];", "var<workgroup> shared_sum: u32;")
+    for _ in range(20):
+        assert shader.run("main", {"data": [0, 0]}, device=device)["data"][0] == 0
+
+
+def test_a_struct_is_placed_by_the_alignment_of_its_members(device):
+    shader = kernel(
+        "Outer", "data.inner.x = 7;", "struct Inner { @align(32) x: u32 } struct Outer { y: u32, inner: Inner }"
+    )
+    assert shader.run("main", {"data": np.zeros(16, np.uint32)}, device=device)["data"].nonzero()[0].tolist() == [8]
+
+
 def test_immediates(device):
     shader = kernel("vec2i", "data += pushed;", "var<immediate> pushed: vec2i;")
     data = np.zeros(2, np.int32)
@@ -134,19 +147,19 @@ def test_immediates(device):
 def test_subgroups(device):
     shader = gloam.parse("""
     enable subgroups;
-    @group(0) @binding(0) var<storage, read_write> data: array<array<u32, 8>>;
+    @group(0) @binding(0) var<storage, read_write> data: array<array<u32, 9>>;
     @compute @workgroup_size(128) fn main(
         @builtin(local_invocation_index) i: u32, @builtin(subgroup_invocation_id) lane: u32,
         @builtin(subgroup_size) size: u32,
     ) {
         data[i] = array(size, lane, subgroupAdd(i), subgroupExclusiveAdd(i), subgroupMax(i), subgroupShuffleXor(i, 1),
-                        subgroupBroadcastFirst(i), countOneBits(subgroupBallot(lane < 3).x));
+                        subgroupBroadcastFirst(i), countOneBits(subgroupBallot(lane < 3).x), u32(subgroupElect()));
     }""")
-    data = shader.run("main", {"data": np.zeros((128, 8), np.uint32)}, device=device)["data"]
+    data = shader.run("main", {"data": np.zeros((128, 9), np.uint32)}, device=device)["data"]
     size = int(data[0, 0])
     i = np.arange(128).reshape(-1, size)
-    expected = [size, i % size, i.sum(1)[:, None], i.cumsum(1) - i, i[:, -1:], i ^ 1, i[:, :1], 3]
-    np.testing.assert_array_equal(data, np.stack(np.broadcast_arrays(*expected), -1).reshape(128, 8))
+    expected = [size, i % size, i.sum(1)[:, None], i.cumsum(1) - i, i[:, -1:], i ^ 1, i[:, :1], 3, i % size == 0]
+    np.testing.assert_array_equal(data, np.stack(np.broadcast_arrays(*expected), -1).reshape(128, 9))
 
 
 def test_arrays_stay_on_the_device(device):

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from execution import require_device
+from execution import execution_sample, problems_of, require_device
+from outside import corpus
 
 import gloam
 
@@ -35,3 +36,18 @@ def test_a_feature_that_the_users_device_lacks_is_named(own):
     shader = gloam.parse("enable f16; var<private> h: f16; @compute @workgroup_size(1) fn main() { h += 1; }")
     with pytest.raises(gloam.ShaderError, match="lacks what the shader needs: f16"):
         shader.run(device=own)
+
+
+@pytest.mark.corpus
+def test_conformance_sample():
+    cases = corpus("wgsl-reports.jsonl") + execution_sample(600)
+    require_device("wgpu")
+    assert {case["id"]: problems[:2] for case in cases if (problems := problems_of(case, "wgpu"))} == {}
+
+
+@pytest.mark.corpus
+def test_what_naga_needs_help_with():
+    groups = ("bitcast:vec2h", "_to_vec4h", "frexp:f16", "struct_inner_align", 'shadowingMode="none";isAtomic=true')
+    cases = [case for case in corpus("wgsl-execution.jsonl.xz") if any(group in case["id"] for group in groups)]
+    require_device("wgpu")
+    assert {case["id"]: problems[:2] for case in cases if (problems := problems_of(case, "wgpu"))} == {}

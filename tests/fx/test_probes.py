@@ -26,8 +26,10 @@ def problem_of(probe, folder, device):
 
 
 @pytest.mark.corpus
-@pytest.mark.parametrize("name", ["vulkan", "cpu"])
+@pytest.mark.parametrize("name", ["vulkan", "wgpu", "cpu"])
 def test_probes(name, tmp_path):
     device = require_device(name)
     problems = {probe["id"]: problem_of(probe, tmp_path, device) for probe in corpus("fx-probes.jsonl")}
+    if name == "wgpu":  # WGSL has no atomics on textures.
+        assert "atomic" in problems.pop("compute_texture_atomics")
     assert {id: problem for id, problem in problems.items() if problem} == {}

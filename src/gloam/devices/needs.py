@@ -18,6 +18,7 @@ _WORD_FEATURES: dict[str, Feature] = {
     "subgroup": "subgroups",
     "subgroups": "subgroups",
     "quad": "subgroups",
+    "texel": "texel-atomics",
     "raw": "spirv",
 }
 

@@ -21,6 +21,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from gloam.core.layout import round_up
 from gloam.devices.formats import Format
 from gloam.ir.module import EntryPoint, Global, Module
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
@@ -42,7 +43,17 @@ StencilOperation = Literal[
 ]
 # What a device may lack. `spirv` is inline SPIR-V that only a Vulkan driver can run.
 Feature = Literal[
-    "f16", "f64", "i8", "i16", "i64", "subgroups", "immediates", "clamp-to-border", "texture_external", "spirv"
+    "f16",
+    "f64",
+    "i8",
+    "i16",
+    "i64",
+    "subgroups",
+    "immediates",
+    "clamp-to-border",
+    "texture_external",
+    "texel-atomics",
+    "spirv",
 ]
 
 
@@ -79,6 +90,7 @@ class Buffer(ABC):
     def __init__(self, device: Device, size: int) -> None:
         self.device = device
         self.size = size
+        self.padded_size = round_up(size, 16)  # A uniform buffer may be read in whole vectors of four words.
 
     @abstractmethod
     def write(self, data: Bytes) -> None:

@@ -102,16 +102,17 @@ DIALECT: Final = Dialect(
 )
 
 
-def write_wgsl(
-    module: Module, binding_map: BindingMap | None = None, trusts_zeroing: bool = True, trusts_barriers: bool = True
-) -> Written:
-    """Without `trusts_zeroing`, the text zeroes workgroup memory itself. Without `trusts_barriers`, it is checked."""
-    target = Target(_lacks, _lays_out, True, False, has_aggregates=True, is_wgsl=True, zeroes_memory=trusts_zeroing)
-    printer = WgslPrinter(legalise(module, target), binding_map or {})
+def write_wgsl(module: Module, binding_map: BindingMap | None = None, trusts_barriers: bool = True) -> Written:
+    """Without `trusts_barriers`, the text is checked."""
+    printer = WgslPrinter(legalise(module, wgsl_target(zeroes_memory=True)), binding_map or {})
     written = printer.write()
     if printer.barriers and not trusts_barriers:
         printer.require_uniform_barriers()
     return written
+
+
+def wgsl_target(zeroes_memory: bool) -> Target:
+    return Target(_lacks, _lays_out, True, False, has_aggregates=True, is_wgsl=True, zeroes_memory=zeroes_memory)
 
 
 def _lacks(op: Op, operands: list[Value]) -> bool:
@@ -168,14 +169,17 @@ class WgslPrinter(Printer):
         if type in self.shared_structs:
             for index, member in enumerate(type.members):
                 following = type.members[index + 1] if index + 1 < type.count else None
-                end, alignment = (
-                    (following.offset, following.type.alignment) if following else (type.size, type.alignment)
-                )
+                end = following.offset if following else type.size
+                alignment = self.implied_alignment(following.type if following else type)
                 if member.type.is_sized and round_up(member.offset + member.type.size, alignment) != end:
                     members[index] = f"@size({end - member.offset}) {members[index]}"
             if type.alignment > max([member.type.alignment for member in type.members]):
                 members[0] = f"@align({type.alignment}) {members[0]}"
         self.add_struct(record.name, members)
+
+    def implied_alignment(self, type: Type) -> int:
+        """What the reader of the text can be left to pad a value of this type to."""
+        return type.alignment
 
     def add_struct(self, name: str, members: list[str]) -> None:
         self.structs.append(f"struct {name} {{\n" + "".join([f"{INDENT}{member},\n" for member in members]) + "}")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from gloam.core import textures
+from gloam.core.types import UNIFORM
 from gloam.devices.protocol import (
     Batch,
     Bindings,
@@ -106,7 +107,8 @@ class VulkanBatch(Batch):
         for variable in slot.variables:
             resource = bindings[variable]
             if isinstance(resource, VulkanBuffer):
-                return fields | {"pBufferInfo": [{"buffer": resource.handle, "range": resource.size}]}
+                size = resource.padded_size if variable.space is UNIFORM else resource.size
+                return fields | {"pBufferInfo": [{"buffer": resource.handle, "range": size}]}
             if isinstance(resource, Sampler):
                 image["sampler"] = self._sampler(resource)
             else:

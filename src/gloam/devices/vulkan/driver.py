@@ -31,6 +31,7 @@ FEATURES: dict[Feature, set[str]] = {
     "immediates": set(),
     "clamp-to-border": set(),
     "texture_external": set(),
+    "texel-atomics": set(),
     "spirv": set(),
 }
 KINDS_BY_PREFERENCE = [VK("PHYSICAL_DEVICE_TYPE", kind) for kind in ("discrete-gpu", "integrated-gpu", "virtual-gpu")]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gloam.core.layout import round_up
 from gloam.devices.formats import Format
 from gloam.devices.protocol import Buffer, Bytes, Device, DeviceError, Sampler, Texels, Texture, TextureLayout
 from gloam.devices.vulkan.api import VK, Fields, Handle, Owner, structure
@@ -46,7 +45,7 @@ class VulkanBuffer(Buffer):
     def __init__(self, device: Device, queue: Queue, size: int, may_map: bool) -> None:
         super().__init__(device, size)
         self.queue = queue
-        self.storage = Storage(queue.driver, round_up(size, 4), LOCAL | READABLE if may_map else LOCAL, LOCAL)
+        self.storage = Storage(queue.driver, self.padded_size, LOCAL | READABLE if may_map else LOCAL, LOCAL)
         self.handle = self.storage.handle
         if self.storage.mapped is not None:
             self.storage.mapped[:] = 0

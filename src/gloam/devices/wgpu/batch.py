@@ -115,10 +115,12 @@ class WgpuBatch(Batch):
 
     def _entry(self, variable: Global, resource: Resource) -> Any:
         if isinstance(resource, WgpuBuffer):
-            if resource.size % 4 and not variable.store_type.is_sized:
+            if variable.store_type.is_sized:
+                return {"buffer": resource.handle}
+            if resource.size % 4:
                 message = f"`{variable.name}` has {resource.size} bytes, and WebGPU can count only a multiple of 4"
                 raise DeviceError("wgpu", message, "add an element to the array")
-            return {"buffer": resource.handle}
+            return {"buffer": resource.handle, "offset": 0, "size": resource.size}
         if isinstance(resource, Sampler):
             return create_sampler(self.gpu, resource)
         view, type = cast(View, resource), cast(textures.Texture, variable.type)

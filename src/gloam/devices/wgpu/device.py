@@ -5,7 +5,6 @@ from typing import Any
 
 import wgpu
 
-from gloam.core.layout import round_up
 from gloam.devices.protocol import (
     Batch,
     Buffer,
@@ -20,7 +19,6 @@ from gloam.devices.protocol import (
     TextureLayout,
 )
 from gloam.devices.wgpu.batch import WgpuBatch
-from gloam.devices.wgpu.errors import reporting
 from gloam.devices.wgpu.painter import Painter
 from gloam.devices.wgpu.pipelines import RenderPipeline, WgpuPipeline
 from gloam.devices.wgpu.resources import WgpuBuffer, WgpuTexture
@@ -41,7 +39,6 @@ ALSO_WANTED = {
     "rg11b10ufloat-renderable",
     "subgroup-barrier",
     "texture-adapter-specific-format-features",
-    "texture-atomic",
     "texture-format16bit-norm",
     "vertex-writable-storage",
 }
@@ -59,12 +56,10 @@ class WgpuDevice(Device):
         super().__init__("wgpu", adapter, about["adapter_type"] != "CPU", features, _limits(gpu.limits))
 
     def buffer(self, size: int) -> Buffer:
-        with reporting(f"make a buffer of {size} bytes"):
-            handle = self.gpu.create_buffer(size=round_up(size, 4), usage="COPY_SRC|COPY_DST|UNIFORM|STORAGE")
-        return WgpuBuffer(self, self.gpu.queue, handle, size)
+        return WgpuBuffer(self, self.gpu, size)
 
     def adopt(self, buffer: Any) -> Buffer:
-        return WgpuBuffer(self, self.gpu.queue, buffer, buffer.size)
+        return WgpuBuffer(self, self.gpu, buffer.size, buffer)
 
     def texture(self, layout: TextureLayout) -> Texture:
         return WgpuTexture(self, self.painter, layout)

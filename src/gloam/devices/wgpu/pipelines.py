@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from gloam.back.text.wgsl import write_wgsl
+from gloam.back.text.naga import write_for_naga
 from gloam.core.layout import round_up
 from gloam.core.types import IMMEDIATE
 from gloam.devices.bind_groups import bind_group_layouts
@@ -28,15 +28,17 @@ class WgpuPipeline(Pipeline):
         self._variants: dict[bool, tuple[Any, list[Any]]] = {}
 
     def _stage(self, module: Module, entry: EntryPoint) -> Fields:
-        written = write_wgsl(narrowed(module, entry), trusts_zeroing=False)  # wgpu-native has it switched off.
-        code = written.text.replace("enable subgroups;\n", "", 1)  # naga has subgroups, but refuses the directive.
+        written = write_for_naga(narrowed(module, entry))
         with reporting(f"compile `{entry.name}`"):
-            return {"module": self.gpu.create_shader_module(code=code), "entry_point": written.entry_names[entry.name]}
+            return {
+                "module": self.gpu.create_shader_module(code=written.text),
+                "entry_point": written.entry_names[entry.name],
+            }
 
     def variant(self, filters: bool) -> tuple[Any, list[Any]]:
         """wgpu's pipeline and the layouts of its groups. Only one that does not filter can sample every format."""
         if filters not in self._variants:
-            groups = [[entry if filters else _unfiltered(entry) for entry in group] for group in self.groups]
+            groups = [[_loosened(entry, filters) for entry in group] for group in self.groups]
             pushed = max((round_up(variable.store_type.size, 4) for variable in self.immediates), default=0)
             with reporting("build the pipeline"):
                 layouts = [self.gpu.create_bind_group_layout(entries=group) for group in groups]
@@ -48,7 +50,11 @@ class WgpuPipeline(Pipeline):
         return self.gpu.create_compute_pipeline(layout=layout, compute=self.stages[0])
 
 
-def _unfiltered(entry: Fields) -> Fields:
+def _loosened(entry: Fields, filters: bool) -> Fields:
+    if "buffer" in entry:  # Its size has been checked, and one that is read as whole vectors is a little longer.
+        return entry | {"buffer": {"type": entry["buffer"]["type"]}}
+    if filters:
+        return entry
     if entry.get("sampler") == {"type": "filtering"}:
         return entry | {"sampler": {"type": "non-filtering"}}
     if entry.get("texture", {}).get("sample_type") == "float":

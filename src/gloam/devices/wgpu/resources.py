@@ -25,12 +25,13 @@ def format_name(format: Format, srgb: bool) -> str:
 
 
 class WgpuBuffer(Buffer):
-    """WebGPU moves whole words, so `handle` may be up to three bytes longer."""
+    """`handle`, if given, is the user's own buffer."""
 
-    def __init__(self, device: Device, queue: Any, handle: Any, size: int) -> None:
+    def __init__(self, device: Device, gpu: Any, size: int, handle: Any = None) -> None:
         super().__init__(device, size)
-        self.queue = queue
-        self.handle = handle
+        self.queue = gpu.queue
+        with reporting(f"make a buffer of {size} bytes"):
+            self.handle = handle or gpu.create_buffer(size=self.padded_size, usage="COPY_SRC|COPY_DST|UNIFORM|STORAGE")
 
     def write(self, data: Bytes) -> None:
         if len(data) % 4:

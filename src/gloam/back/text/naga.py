@@ -1,0 +1,57 @@
+"""WGSL for the wgpu device, which steers round what wgpu-native and its compiler, naga 29, get wrong."""
+
+from gloam.back.text.code import Code
+from gloam.back.text.printer import Written
+from gloam.back.text.wgsl import WgslPrinter, wgsl_target
+from gloam.core import ops
+from gloam.core.constants import Constant, u32
+from gloam.core.types import F16, U32, Type, vector
+from gloam.ir.module import Instruction, Module
+from gloam.passes.legalise import legalise
+
+
+def write_for_naga(module: Module) -> Written:
+    """wgpu-native leaves workgroup memory as it finds it, so this zeroes it."""
+    return NagaPrinter(legalise(module, wgsl_target(zeroes_memory=False)), {}).write()
+
+
+class NagaPrinter(WgslPrinter):
+    def enable(self, extension: str) -> None:
+        if extension != "subgroups":  # naga has them, but refuses the directive.
+            super().enable(extension)
+
+    def implied_alignment(self, type: Type) -> int:
+        """naga forgets a struct's `@align` when it places that struct, so every gap is spelled out."""
+        return 1
+
+    def operation(self, instruction: Instruction) -> Code:
+        if instruction.op is ops.ACCESS:  # naga refuses the highest u32 as an index, and the next is as far outside.
+            for position, index in enumerate(instruction.operands):
+                if isinstance(index, Constant) and index.integer in (-1, U32.highest):
+                    instruction.operands[position] = u32(U32.highest - 1)
+        return super().operation(instruction)
+
+    def spell(self, instruction: Instruction, form: str) -> Code:
+        if instruction.op is ops.FREXP and instruction.operands[0].type.scalar is F16:  # It would make an i16.
+            form = "let parts = frexp($F(a));\nreturn $T($A(parts.fract), parts.exp);"
+        elif instruction.op is ops.SUBGROUP_ELECT:
+            form = "return subgroupExclusiveAdd(1u) == 0u;"
+        return super().spell(instruction, form)
+
+    def bitcast(self, type: Type, source: Type, text: str) -> str:
+        """naga cannot regroup bits, so halves are packed and unpacked instead."""
+        if (type.scalar is F16) == (source.scalar is F16):
+            return super().bitcast(type, source, text)
+        words = self.type_name(vector(U32, type.size // 4))
+        if type.scalar is F16:
+            pairs = [f"vec2h(unpack2x16float(bitcast<{words}>(a){lane}))" for lane in _lanes(type.size, ".x", ".y")]
+            value = f"{self.type_name(type)}({', '.join(pairs)})"
+        else:
+            pairs = [f"pack2x16float(vec2f(a{lanes}))" for lanes in _lanes(type.size, ".xy", ".zw")]
+            value = f"bitcast<{self.type_name(type)}>({words}({', '.join(pairs)}))"
+        return f"{self.helper('bitcast', type, [source], f'return {value};')}({text})"
+
+
+def _lanes(size: int, first: str, second: str) -> list[str]:
+    """What selects each word of a value of this size."""
+    return [""] if size == 4 else [first, second]
