@@ -14,6 +14,8 @@ from gloam.ir.module import Block, Call, Construct, Function, Instruction, Param
 from gloam.ir.shortcuts import shortcut
 
 HASH_MASK: Final = (1 << 30) - 1
+MORE_IN_SCOPE: Final = [True] * 64
+MORE_USERS: Final[list[Instruction | None]] = [None] * 64
 
 
 class Builder(Emitter):
@@ -27,12 +29,16 @@ class Builder(Emitter):
         self.block = function.body
         self.outer_blocks: list[Block] = []
         self.reusable: dict[int, Instruction] = {}
-        self.in_scope: list[bool] = []  # By id.
+        self.in_scope: list[bool] = []  # These two are by id, and grow ahead of need.
+        self.first_users: list[Instruction | None] = []
 
     def new_id(self) -> int:
-        self.in_scope.append(True)
-        self.function.value_count += 1
-        return self.function.value_count - 1
+        id = self.function.value_count
+        while id >= len(self.in_scope):
+            self.in_scope += MORE_IN_SCOPE
+            self.first_users += MORE_USERS
+        self.function.value_count = id + 1
+        return id
 
     def parameter(self, type: Type, name: str) -> Parameter:
         """A value for the caller to add to the parameters of a block or the results of a construct."""
@@ -59,6 +65,20 @@ class Builder(Emitter):
             return self.append(op, type, operands, immediate)
         if not self.reuse:
             return self.append(op, type, operands, immediate)
+        return self._shared(op, type, operands, immediate)
+
+    def _shared(self, op: Op, type: Type, operands: list[Value], immediate: int) -> Instruction:
+        """Most instructions are the first to use their newest operand, and so need not be hashed to be found."""
+        newest = -1
+        for operand in operands:
+            newest = max(newest, operand.id)
+        if newest >= 0:
+            first = self.first_users[newest]
+            if first is None:
+                made = self.first_users[newest] = self.append(op, type, operands, immediate)
+                return made
+            if _same(first, op, type, operands, immediate) and self.in_scope[first.id]:
+                return first
         key = _hash(op, operands, immediate)
         earlier = self.reusable.get(key)
         if earlier is not None and self.in_scope[earlier.id] and _same(earlier, op, type, operands, immediate):

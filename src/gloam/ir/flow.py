@@ -178,7 +178,7 @@ class FlowBuilder(Builder):
 
     def _enter_pass(self) -> None:
         frame = self.frames[-1]
-        for local, parameter in zip(frame.carried, frame.construct.blocks[0].parameters, strict=True):
+        for local, parameter in zip(frame.carried, frame.construct.blocks[0].parameters):
             self._set(local, parameter)
 
     def end(self) -> None:

@@ -28,7 +28,7 @@ def _safe_divisor(type: Type, a: Term, b: Term) -> Term:
 
 
 def _divide(type: Type, a: Term, b: Term) -> Term:
-    return a / (b if type.is_float else _safe_divisor(type, a, b))
+    return a / _safe_divisor(type, a, b)
 
 
 def _remainder(type: Type, a: Term, b: Term) -> Term:
@@ -44,7 +44,7 @@ def _field(type: Type, offset: Term, count: Term) -> list[Term]:
 
 
 def _convert(type: Type, value: Term) -> Term:
-    if type.is_integer and value.type.is_float:
+    if value.type.is_float:
         low, high = integer_range_as_floats(scalar_of(type), scalar_of(value.type))
         value = value.apply(ops.CLAMP, low, high)
     return value.convert(type.scalar)
@@ -68,6 +68,7 @@ def _smoothstep(type: Type, low: Term, high: Term, x: Term) -> Term:
     )
 
 
+FOR_INTEGERS: Final = {ops.DIVIDE, ops.CONVERT}  # Their other results need no guard.
 GUARDS: Final[dict[ops.Op, Callable[..., Term]]] = {
     ops.DIVIDE: _divide,
     ops.REMAINDER: _remainder,

@@ -95,7 +95,7 @@ class Legaliser:
         copier = self._start(entry.function, function, self._discard_flag(entry.function))
         copier.stage = stage = Stage(copier.lowering, entry)
         self._run_prelude(copier.lowering, entry)
-        for parameter, argument in zip(entry.function.body.parameters, stage.arguments(), strict=True):
+        for parameter, argument in zip(entry.function.body.parameters, stage.arguments()):
             copier.values[parameter.id] = argument
         if self.output.target.is_wgsl:
             stage.keep_resources()
@@ -112,6 +112,8 @@ class Legaliser:
 
     def _run_prelude(self, lowering: Lowering, entry: EntryPoint) -> None:
         source = self.source
+        if not source.prelude.value_count and not source.overrides:
+            return
         copier = Copier(self, source.prelude, lowering, [True] * source.prelude.value_count)
         copier.block(source.prelude.body)
         if not self.output.target.is_wgsl:
@@ -153,7 +155,7 @@ class Legaliser:
                 Reporter(self.source.sources).stop(callee.span, "limit", message)
             function = self.copies[tuple(key)] = Function(callee.name, callee.result, callee.span)
             copier = self._start(callee, function, discarded)
-            for parameter, argument in zip(callee.body.parameters, arguments, strict=True):
+            for parameter, argument in zip(callee.body.parameters, arguments):
                 copier.values[parameter.id] = copier.receive(parameter, argument)
         return function, passed
 

@@ -44,7 +44,7 @@ from gloam.passes.addresses import (
     step,
     write_flat,
 )
-from gloam.passes.guards import GUARDS, below, load_texel
+from gloam.passes.guards import FOR_INTEGERS, GUARDS, below, load_texel
 from gloam.passes.target import Target
 from gloam.source.files import NOWHERE
 from gloam.source.limits import MAX_INSTRUCTIONS
@@ -152,7 +152,7 @@ class Lowering(Emitter):
             return by_columns(self, op, type, operands)
         if op is ops.BITCAST and not self.target.regroups_bits:
             return bitcast(Term(builder, first), type).value
-        if GUARDED[op.index] and not self.target.is_wgsl:
+        if GUARDED[op.index] and not self.target.is_wgsl and (type.is_integer or op not in FOR_INTEGERS):
             result: Term = GUARDS[op](type, *[Term(Unguarded(self), operand) for operand in operands])
             return result.value
         if op is ops.EXTRACT and first.name and first.id >= 0 and self.target.has_aggregates:

@@ -45,7 +45,7 @@ class Stage:
             self.builder.emit(ops.CONSTRUCT, parameter.type, values)
             if isinstance(parameter.type, Struct)
             else values[0]
-            for parameter, values in zip(parameters, parts, strict=True)
+            for parameter, values in zip(parameters, parts)
         ]
 
     def _input(self, varying: Varying) -> Term:
@@ -73,7 +73,7 @@ class Stage:
 
     def finish(self, result: Value | None) -> None:
         builder = self.builder
-        for variable, varying in zip(self.outputs, self.old.outputs, strict=True):
+        for variable, varying in zip(self.outputs, self.old.outputs):
             assert result is not None
             builder.store(variable, result if varying.member < 0 else self._member(result, varying.member))
         discarded = self.lowering.discarded

@@ -309,7 +309,7 @@ def parse(text: str | bytes, language: str | None = None, path: StrPath = "<inpu
 
 def load(path: StrPath, language: str | None = None, **options: Any) -> Shader:
     """As `parse`, for a file."""
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return parse(file.read(), language, path, **options)
 
 

@@ -106,7 +106,12 @@ class Declarations:
     def declare(self, opcode: int, type: int, operands: list[int]) -> int:
         """`type` is 0 for an instruction that declares a type."""
         id = self.new_id()
-        put(self.section, opcode, ([type, id] if type else [id]) + operands)
+        write_u32_le(self.section, len(operands) + (3 if type else 2) << 16 | opcode)
+        if type:
+            write_u32_le(self.section, type)
+        write_u32_le(self.section, id)
+        for operand in operands:
+            write_u32_le(self.section, operand)
         return id
 
     def unique(self, opcode: int, type: int, operands: list[int]) -> int:

@@ -63,7 +63,7 @@ class FunctionWriter(InstructionWriter):
         parameters = function.body.parameters
         types = [declarations.type(parameter.type) for parameter in parameters]
         put(into, op.Function, [result, id, 0, declarations.unique(op.TypeFunction, 0, [result] + types)])
-        for parameter, type in zip(parameters, types, strict=True):
+        for parameter, type in zip(parameters, types):
             put(into, op.FunctionParameter, [type, self._define(parameter, declarations.new_id())])
         self.label = declarations.new_id()
         put(into, op.Label, [self.label])
@@ -164,7 +164,7 @@ class FunctionWriter(InstructionWriter):
             put(self.code, op.Switch, [self.id(selector)] + _cases(construct, labels))
         targets = self.yields if is_if else self.breaks
         targets.append(merge)
-        for block, label in zip(construct.blocks, labels, strict=True):
+        for block, label in zip(construct.blocks, labels):
             if label != merge.id:
                 self._start(label)
                 self._block(block)
@@ -178,7 +178,7 @@ class FunctionWriter(InstructionWriter):
         put(self.code, op.Branch, [loop.header.id])
         self._start(loop.header.id)
         ends = []
-        for parameter, initial in zip(body.parameters, construct.operands, strict=True):
+        for parameter, initial in zip(body.parameters, construct.operands):
             self._define(parameter, self.result(op.Phi, parameter.type, [self.id(initial), before, 0, 0]))
             ends.append(int(len(self.code)))
         first = self.declarations.new_id()
@@ -194,7 +194,7 @@ class FunctionWriter(InstructionWriter):
         self.breaks.pop()
         self.loops.pop()
         origin, ids = loop.header.edges[0]
-        for end, id in zip(ends, ids, strict=True):
+        for end, id in zip(ends, ids):
             patch(self.code, end - 8, id)
             patch(self.code, end - 4, origin)
         self._arrive(loop.merge, construct.results)
@@ -239,7 +239,7 @@ class FunctionWriter(InstructionWriter):
 def _cases(switch: Construct, labels: list[int]) -> list[int]:
     is_wide = scalar_of(switch.operands[0].type).bits == 64
     operands = [label for block, label in zip(switch.blocks, labels, strict=True) if block.is_default]
-    for block, label in zip(switch.blocks, labels, strict=True):
+    for block, label in zip(switch.blocks, labels):
         for case in [] if block.is_default else block.cases:
             operands += [case & 0xFFFFFFFF] + [case >> 32 & 0xFFFFFFFF] * is_wide + [label]
     return operands

@@ -1,6 +1,6 @@
 """Sections of a binary, as runs of little-endian words."""
 
-from librt.strings import BytesWriter, write_u32_le
+from librt.strings import BytesWriter, read_u32_le, write_u32_le
 
 
 def put(section: BytesWriter, opcode: int, operands: list[int]) -> None:
@@ -16,5 +16,5 @@ def patch(section: BytesWriter, position: int, word: int) -> None:
 
 def string(text: str) -> list[int]:
     """A name past 1,000 characters is cut, so that it fits in an instruction."""
-    data = text[:1000].encode("utf-8", "replace") + b"\0"
-    return [int.from_bytes(data[at : at + 4], "little") for at in range(0, len(data), 4)]
+    data = text[:1000].encode("utf-8", "replace") + b"\0\0\0\0"
+    return [int(read_u32_le(data, at)) for at in range(0, len(data) - 3, 4)]

@@ -59,7 +59,7 @@ class CallChecker(Checker):
             return viable[0] if viable else None
         scores = [_ranks(each, arguments) + [self.scopes.nearness(each, qualifier)] for each in viable]
         top = max(scores)
-        best = [each for each, score in zip(viable, scores, strict=True) if score == top]
+        best = [each for each, score in zip(viable, scores) if score == top]
         if len(best) > 1 and arguments:
             message = f"more than one `{best[0].name}` suits ({_listed(arguments)}) equally well"
             found = self.origins.error(span, "ambiguous-call", message)

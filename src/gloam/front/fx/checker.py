@@ -24,6 +24,7 @@ from gloam.front.fx.tree import (
 from gloam.front.fx.types import (
     BOOL,
     BOOLEAN,
+    FLOAT,
     INT,
     POISON,
     SIGNED,
@@ -153,6 +154,8 @@ class Checker:
         if isinstance(expression, Operation) and expression.rule is CONVERT and type is BOOL:
             if expression.operands[0].type is BOOL:
                 return expression.operands[0]
+        if isinstance(expression, Literal) and source is INT and type is FLOAT:  # The commonest of all, by far.
+            return Literal(type, expression.span, RUNTIME.convert(expression.value, core.F32))
         reshapes = isinstance(source, Numeric) and isinstance(type, Numeric) and source.has_rows != type.has_rows
         rule = ASSEMBLE if reshapes and source.components == type.components else CONVERT
         return self.operation(rule, type, [expression], expression.span)
@@ -201,7 +204,7 @@ class Checker:
         if isinstance(type, ArrayType) and len(items) == type.length:
             parts = [self.convert(item, type.element) for item in items]
         elif isinstance(type, StructType) and _fills_fields(items, type):
-            parts = [self.convert(item, field.type) for item, field in zip(items, type.fields, strict=True)]
+            parts = [self.convert(item, field.type) for item, field in zip(items, type.fields)]
         elif type.components:
             return self.construct(type, flattened(items), braces.span)
         else:
@@ -429,7 +432,7 @@ def flattened(items: list[Expression]) -> list[Expression]:
 def _fills_fields(items: list[Expression], type: StructType) -> bool:
     return len(items) == len(type.fields) and all(
         isinstance(item, Braces) or item.type.components == field.type.components
-        for item, field in zip(items, type.fields, strict=True)
+        for item, field in zip(items, type.fields)
     )
 
 

@@ -157,7 +157,7 @@ def uniform_block(effect: Effect, values: Mapping[str, Sequence[Number]]) -> byt
     for uniform in effect.uniforms:
         given = list(values.get(uniform.name, ()))
         numbers = given if uniform.source else given + list(uniform.default[len(given) :])
-        for offset, number in zip(uniform.offsets, numbers, strict=False):
+        for offset, number in zip(uniform.offsets, numbers):
             if uniform.scalar == "float":
                 struct.pack_into("<f", block, offset, number)
             else:

@@ -64,7 +64,7 @@ class EntryLowering(Lowering):
         pieces = pieces_of(self.builder, values)
         if self.lacks_point_size:
             pieces.append(filled(core.F32, 1))
-        sent = [self._resized(piece, output.type) for piece, output in zip(pieces, self.entry.outputs, strict=True)]
+        sent = [self._resized(piece, output.type) for piece, output in zip(pieces, self.entry.outputs)]
         if len(sent) < 2:
             return sent[0] if sent else None
         return self.builder.emit(ops.CONSTRUCT, self.entry.function.result, sent)

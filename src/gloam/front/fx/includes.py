@@ -9,6 +9,7 @@ from typing import Final
 from gloam.front.fx import HEADERS
 
 CLOCK_GRAIN: Final = 3.0  # Seconds within which a folder could change again and keep its time.
+READING: Final[int] = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 UTF16_MARKS: Final = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -19,6 +20,18 @@ class Found:
         self.path = path
         self.size = status.st_size
         self.identity = (status.st_dev, status.st_ino)
+
+    def is_at(self, path: str) -> bool:
+        other = file_at(path)
+        return other is not None and other.identity == self.identity
+
+    def read(self) -> bytes:
+        """Without a file object, which would cost more than the reading."""
+        descriptor = os.open(self.path, READING)
+        try:
+            return os.read(descriptor, self.size)
+        finally:
+            os.close(descriptor)
 
 
 class Includes:

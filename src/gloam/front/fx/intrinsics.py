@@ -46,7 +46,7 @@ def _instances(signature: str) -> list[str]:
     scalars, _, text = signature.rpartition(": ")
     choices = {letter: list(sizes) for letter, sizes in SIZES.items() if letter in text}
     choices["T"] = scalars.split() or [""]
-    tables = [str.maketrans(dict(zip(choices, each, strict=True))) for each in product(*choices.values())]
+    tables = [str.maketrans(dict(zip(choices, each))) for each in product(*choices.values())]
     return [text.translate(table) for table in tables]
 
 
@@ -84,7 +84,7 @@ def _product(type: Type, a: Term, b: Term) -> Term:
         return _join(type, [row.apply(ops.DOT, b) for row in a.parts()])
     if not isinstance(a.type, Vector):
         return _join(type, [_product(type.element, row, b) for row in a.parts()])
-    terms = [row * weight for row, weight in zip(b.parts(), a.parts(), strict=True)]
+    terms = [row * weight for row, weight in zip(b.parts(), a.parts())]
     return sum(terms[1:], terms[0])
 
 

@@ -7,9 +7,22 @@ from typing import Final
 from mypy_extensions import i64
 
 from gloam.front.fx.origins import Origins
-from gloam.front.fx.tokens import END_OF_FILE, END_OF_LINE, NUMBER, PUNCTUATION, STRAY, STRING, Symbol, word
+from gloam.front.fx.predefined import NAME_ENDS
+from gloam.front.fx.tokens import (
+    END_OF_FILE,
+    END_OF_LINE,
+    KEYWORDS,
+    NAME,
+    NUMBER,
+    PUNCTUATION,
+    STRAY,
+    STRING,
+    Symbol,
+    word,
+)
 from gloam.source.files import LENGTH_BITS, LENGTH_MASK, SourceFile
 
+TAB: Final = 9
 LINE_FEED: Final = 10
 RETURN: Final = 13
 SPACE: Final = 32
@@ -24,8 +37,11 @@ EQUALS: Final = 61
 BACKSLASH: Final = 92
 LOWER_CASE: Final = 32
 LETTER_E: Final = 101
+LETTER_R: Final = 114
 LETTER_X: Final = 120
 
+HASH_MASK: Final = (1 << 28) - 1
+KNOWN_MASK: Final = (1 << 12) - 1
 DIGIT: Final = 1
 LETTER: Final = 2
 CLASSES: Final = bytes([DIGIT if 48 <= c <= 57 else LETTER * (c < 128 and chr(c).isidentifier()) for c in range(256)])
@@ -35,6 +51,20 @@ NOTABLE: Final = bytes([c in b'\0\n"/\\' for c in range(256)])
 SINGLE: Final = [PUNCTUATION.get(chr(c)) for c in range(256)]
 DOUBLED: Final = [PUNCTUATION.get(chr(c) * 2) for c in range(256)]
 WITH_EQUALS: Final = [PUNCTUATION.get(chr(c) + "=") for c in range(256)]
+
+
+def _known() -> bytes:
+    """Marks the hashes of keywords and predefined macros, so that other new words need not be looked up."""
+    marks = bytearray(KNOWN_MASK + 1)
+    for text in [*KEYWORDS, *NAME_ENDS]:
+        hash = 0
+        for c in text.encode():
+            hash = (hash * 31 + c) & HASH_MASK
+        marks[hash & KNOWN_MASK] = 1
+    return bytes(marks)
+
+
+MAY_BE_KNOWN: Final = _known()
 
 
 def terminated(data: bytes) -> bytes:
@@ -67,7 +97,7 @@ class Lexer:
             hash = c
             c = text[end]
             while CLASSES[c]:
-                hash = (hash * 31 + c) & 0xFFFFFFF
+                hash = (hash * 31 + c) & HASH_MASK
                 end += 1
                 c = text[end]
             self.symbol = self._intern(start, end, hash)
@@ -107,15 +137,17 @@ class Lexer:
             return position
         if second != STAR:
             return start
-        end = text.find(b"*/", position)
-        if end < 0:
-            self.origins.stop(int((self.base + start) << LENGTH_BITS | 2), "syntax", "this comment is never closed")
-        return end + 2
+        last: i64 = len(text) - 3
+        while text[position] != STAR or text[position + 1] != SLASH:
+            if position >= last:
+                self.origins.stop(int((self.base + start) << LENGTH_BITS | 2), "syntax", "this comment is never closed")
+            position += 1
+        return position + 2
 
     def _after_splice(self, start: i64) -> i64:
         """Past a backslash that joins two lines."""
         position = start + 1
-        while self.text[position] in (SPACE, 9, RETURN):
+        while self.text[position] in (SPACE, TAB, RETURN):
             position += 1
         return position + 1 if self.text[position] == LINE_FEED else start
 
@@ -146,14 +178,14 @@ class Lexer:
                 may_have_point = False
             elif CLASSES[c] == LETTER:
                 # In `1.0.xxx` and `1u.xx` the number ends before the swizzle, and so it does in `1.xxx`.
-                if is_decimal and text[end - 1] == POINT and (c == LETTER_X or c == 114):
+                if is_decimal and text[end - 1] == POINT and (c == LETTER_X or c == LETTER_R):
                     end -= 1
                     break
                 may_have_point = False
             elif CLASSES[c] != DIGIT:
                 if (c != PLUS and c != MINUS) or not is_decimal or text[end - 1] | LOWER_CASE != LETTER_E:
                     break
-            hash = (hash * 31 + c) & 0xFFFFFFF
+            hash = (hash * 31 + c) & HASH_MASK
             end += 1
         self.symbol = self._intern(start, end, hash)
         return end
@@ -201,7 +233,10 @@ class Lexer:
                     return symbol
             symbol = symbol.next
         spelling = text[start:end].decode()
-        made = self.new_word(spelling) if CLASSES[text[start]] == LETTER else Symbol(NUMBER, spelling)
+        if CLASSES[text[start]] != LETTER:
+            made = Symbol(NUMBER, spelling)
+        else:
+            made = self.new_word(spelling) if MAY_BE_KNOWN[hash & KNOWN_MASK] else Symbol(NAME, spelling)
         made.hash = hash
         self._link(made)
         self.symbols.append(made)

@@ -56,7 +56,11 @@ def _plain(text: str) -> Literal | None:
 
 def string(quoted: str) -> str:
     text = quoted[1:-1]
-    return ESCAPE.sub(_unescaped, text) if "\\" in text else text
+    if "\\" not in text:
+        return text
+    # Nearly every escape is a line break in a tooltip.
+    plain = text.replace("\\n", "\n")
+    return ESCAPE.sub(_unescaped, text) if "\\" in plain or "\\\\" in text else plain
 
 
 def quote(text: str) -> str:

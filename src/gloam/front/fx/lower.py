@@ -36,7 +36,7 @@ class ModuleLowering:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.instances: dict[tuple[object, ...], Instance] = {}
-        self.waiting: list[Instance] = []
+        self.made: list[Instance] = []
 
     def instance(self, source: tree.Function, handles: list[Value], in_pixels: bool) -> ir.Function:
         key = (source, in_pixels, *handles)
@@ -46,19 +46,15 @@ class ModuleLowering:
                 message = f"functions are needed for more than {MAX_FX_SPECIALISATIONS:,} sets of samplers"
                 Reporter(self.storage.module.sources).stop(source.span, "limit", message)
             instance = self.instances[key] = Instance(source, handles, in_pixels)
-            self.waiting.append(instance)
+            self.made.append(instance)
         return instance.function
 
     def finish(self) -> list[ir.Function]:
         """Lowers all that has been called, and lists it with callees first."""
-        while self.waiting:
-            instance = self.waiting.pop()
+        for instance in self.made:  # It grows meanwhile.
             Lowering(self, instance.source, instance.function, instance.in_pixels).called(instance.handles)
-        return [each.function for each in sorted(self.instances.values(), key=_order)]
-
-
-def _order(instance: Instance) -> int:
-    return instance.source.order
+        ordered = sorted([(each.source.order, index) for index, each in enumerate(self.made)])
+        return [self.made[index].function for _, index in ordered]
 
 
 class Lowering:

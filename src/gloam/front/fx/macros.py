@@ -24,7 +24,7 @@ from gloam.front.fx.tokens import (
     Token,
 )
 from gloam.source.files import NOWHERE, SourceFile, span_start
-from gloam.source.limits import MAX_MACRO_DEPTH, MAX_MACRO_TOKENS
+from gloam.source.limits import MAX_MACRO_DEPTH, MAX_MACRO_TOKENS, MAX_PARAMETERS
 
 END_OF_MACRO: Final = Token(Symbol(MARKER, ""), NOWHERE, False)
 END_OF_ARGUMENT: Final = Token(Symbol(NEWLINE, ""), NOWHERE, False)
@@ -112,19 +112,28 @@ class Expander(Lexer):
             arguments = self._macro_arguments(definition, name)
             if definition.body:
                 self._fit(arguments, definition, name)
-        if definition.body:
-            self._push(macro, self._substituted(macro, definition, arguments, name.span), name)
+        if not definition.body:
+            return True
+        first = self.origins.expand(macro, definition.body, name.span)
+        if definition.is_plain:
+            self._open(macro, len(definition.body), name)
+            for index in range(len(definition.body) - 1, -1, -1):
+                token = definition.body[index]
+                self.pending.append(Token(token.symbol, first - index, token.is_spaced if index else name.is_spaced))
+            return True
+        tokens = self._substituted(macro, definition, arguments, first)
+        self._open(macro, len(tokens), name)
+        if tokens:
+            tokens[0] = _respaced(tokens[0], name)
+            tokens.reverse()
+            self.pending += tokens
         return True
 
-    def _push(self, macro: Macro, tokens: list[Token], name: Token) -> None:
-        self._spend(len(tokens) + 1, name)
-        if tokens:
-            tokens[0] = Token(tokens[0].symbol, tokens[0].span, name.is_spaced, tokens[0].is_final)
+    def _open(self, macro: Macro, length: int, name: Token) -> None:
+        self._spend(length + 1, name)
         macro.is_active = True
         self.active.append(macro)
         self.pending.append(END_OF_MACRO)
-        for token in reversed(tokens):
-            self.pending.append(token)
 
     def _spend(self, amount: int, at: Token) -> None:
         self.allowance -= amount
@@ -160,27 +169,29 @@ class Expander(Lexer):
             message = f"the macro `{name.symbol.text}` takes {wanted} argument{'s' * (wanted != 1)}"
             self.origins.stop(name.span, "macro-arguments", f"{message}, but is given {len(arguments)}")
 
-    def _substituted(self, macro: Macro, definition: Definition, arguments: list[list[Token]], use: int) -> list[Token]:
+    def _substituted(
+        self, macro: Macro, definition: Definition, arguments: list[list[Token]], first: int
+    ) -> list[Token]:
         body = definition.body
-        first = self.origins.expand(macro, body, use)
-        if definition.is_plain:
-            return [Token(token.symbol, first - index, token.is_spaced) for index, token in enumerate(body)]
         expanded: list[list[Token] | None] = [None] * len(arguments)
         result: list[Token] = []
         joins = False  # Whether there is something on the left for `##` to paste to.
         for index, token in enumerate(body):
             kind = token.symbol.kind
+            before = body[index - 1].symbol.kind if index else END
+            number = definition.uses[index]
             if kind == PASTE or (kind == HASH and macro.takes_arguments):
                 continue
-            before = body[index - 1].symbol.kind if index else END
-            is_pasted = before == PASTE or (index + 1 < len(body) and body[index + 1].symbol.kind == PASTE)
-            number = definition.parameters.get(token.symbol, -1)
+            if number < 0 and before != PASTE:
+                result.append(Token(token.symbol, first - index, token.is_spaced))
+                joins = True
+                continue
             if number < 0:
                 piece = [Token(token.symbol, first - index, token.is_spaced)]
             elif before == HASH:
                 piece = [Token(Symbol(STRING, literals.quote(spelling(arguments[number]))), first - index, True)]
                 self._spend(len(piece[0].symbol.text), piece[0])
-            elif is_pasted:
+            elif before == PASTE or (index + 1 < len(body) and body[index + 1].symbol.kind == PASTE):
                 piece = arguments[number]
             else:
                 piece = expanded[number] = expanded[number] or self._expanded(arguments[number])
@@ -188,9 +199,8 @@ class Expander(Lexer):
                 self._paste(result, piece, definition.is_variadic and number == len(arguments) - 1)
             else:
                 joins = len(piece) > 0
-                if joins:
-                    result.append(Token(piece[0].symbol, piece[0].span, token.is_spaced, piece[0].is_final))
-                    result += piece[1:]
+                for position, each in enumerate(piece):
+                    result.append(each if position else _respaced(each, token))
             if len(result) > self.allowance:
                 break
         return result
@@ -253,6 +263,8 @@ class Expander(Lexer):
         parameters: list[Symbol] = []
         for index in range(1, len(tokens)):
             symbol, before = tokens[index].symbol, tokens[index - 1].symbol.kind
+            if len(parameters) > MAX_PARAMETERS:
+                self.origins.stop(macro.span, "limit", f"a macro has more than {MAX_PARAMETERS} parameters")
             if symbol.kind == CLOSE:
                 return Definition(parameters, tokens[index + 1 :])
             if symbol.kind >= NAME and (before == OPEN or before == COMMA) and symbol not in parameters:
@@ -262,6 +274,14 @@ class Expander(Lexer):
             elif symbol.kind != DOT and symbol.kind != COMMA:
                 break
         self.origins.stop(macro.span, "syntax", f"the parameters of `{macro.name}` must be distinct names, then `)`")
+
+
+def _respaced(token: Token, model: Token) -> Token:
+    return (
+        token
+        if token.is_spaced == model.is_spaced
+        else Token(token.symbol, token.span, model.is_spaced, token.is_final)
+    )
 
 
 def spelling(tokens: list[Token]) -> str:

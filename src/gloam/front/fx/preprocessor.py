@@ -1,12 +1,11 @@
 """Directives: definitions, conditions and includes. They are acted on as the parser reads past them."""
 
 from collections.abc import Mapping
-from io import FileIO
 from typing import Final
 
 from gloam.front.fx import literals, predefined
 from gloam.front.fx.conditions import BadCondition, Condition
-from gloam.front.fx.includes import Found, Includes, as_utf8, file_at
+from gloam.front.fx.includes import Found, Includes, as_utf8
 from gloam.front.fx.lexer import terminated
 from gloam.front.fx.macros import Expander, spelling
 from gloam.front.fx.origins import Origins
@@ -26,7 +25,7 @@ from gloam.front.fx.tokens import (
     describe,
     word,
 )
-from gloam.source.files import NOWHERE, SourceFile, make_span
+from gloam.source.files import BYTE_ORDER_MARK, NOWHERE, SourceFile, make_span
 from gloam.source.limits import MAX_INCLUDES, MAX_SOURCE_BYTES
 from gloam.source.report import did_you_mean
 
@@ -67,9 +66,6 @@ class Preprocessor(Expander):
         self.outer_branches = 0
         self.include_count = 0
         self.bytes_read = len(file.data)
-        itself = file_at(file.path)
-        if itself is not None:
-            self.files[itself.identity] = file
         self.predefined = origins.sources.add("<predefined>", predefined.TEXT)
         self.texts[self.predefined] = terminated(predefined.TEXT)
         if defines:
@@ -262,11 +258,13 @@ class Preprocessor(Expander):
     def _load(self, found: Found, directive: int) -> SourceFile:
         self._count(found.size, directive)
         try:
-            with FileIO(found.path) as stream:
-                file = self.origins.sources.add(found.path, as_utf8(stream.readall()))
+            text = as_utf8(found.read())
         except OSError as error:
             self.origins.stop(directive, "file", f"cannot read `{found.path}`: {error.strerror}")
-        self.files[found.identity] = file
+        effect = self.origins.sources.files[0]
+        if 0 <= found.size - len(effect.data) <= len(BYTE_ORDER_MARK) and found.is_at(effect.path):
+            return effect
+        file = self.files[found.identity] = self.origins.sources.add(found.path, text)
         self.paths.append(found.path)
         self.origins.included_at[file] = directive
         return file

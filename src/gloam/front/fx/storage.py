@@ -103,7 +103,7 @@ class Storage:
         """The components of a uniform that is specialised."""
         if variable not in self.settings:
             uniform = self.resources.uniforms[variable]
-            named = zip(constant_names(uniform), uniform.default, uniform.constant_ids, strict=True)
+            named = zip(constant_names(uniform), uniform.default, uniform.constant_ids)
             self.settings[variable] = [self._component(variable, name, default, id) for name, default, id in named]
         return self.settings[variable]
 

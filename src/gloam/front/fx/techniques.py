@@ -191,4 +191,4 @@ def _by_record(given: States) -> dict[str, States]:
 def _targets(records: dict[str, States]) -> list[Target]:
     drawn = sorted([int(key) for key, record in records.items() if "texture" in record]) or [0]
     given = [records.get(str(index), {}) for index in drawn]
-    return [Target(index, record.pop("texture", None), **record) for index, record in zip(drawn, given, strict=True)]
+    return [Target(index, record.pop("texture", None), **record) for index, record in zip(drawn, given)]

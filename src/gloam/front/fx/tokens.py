@@ -112,10 +112,18 @@ class Macro:
 
 
 class Definition:
-    """The last parameter of a variadic macro is `__VA_ARGS__`. A plain one has no parameters and pastes nothing."""
+    """The last parameter of a variadic macro is `__VA_ARGS__`. A plain one has no parameters and pastes nothing.
+
+    `uses` has the number of the parameter that each token of the body is, or -1.
+    """
 
     def __init__(self, parameters: list[Symbol], body: list[Token]) -> None:
-        self.parameters = {symbol: index for index, symbol in enumerate(parameters)}
+        self.parameters = parameters
+        self.uses = [-1] * len(body)
+        for number, parameter in enumerate(parameters):
+            for index, token in enumerate(body):
+                if token.symbol is parameter:
+                    self.uses[index] = number
         self.is_variadic = len(parameters) > 0 and parameters[-1].text == "__VA_ARGS__"
         self.body = body
         self.is_plain = not parameters and all(token.symbol.kind != PASTE for token in body)
