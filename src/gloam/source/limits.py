@@ -25,7 +25,6 @@ MAX_PASSED_VALUES: Final = 8_000_000  # Along the jumps of one function.
 MAX_CONSTRUCTED: Final = 65000  # Arguments of a constructor, which must fit in one SPIR-V instruction.
 
 # ReShade FX.
-MAX_FX_STATEMENT_DEPTH: Final = 500  # Each `else if` is one level.
 MAX_FX_COMPONENTS: Final = 1 << 20  # Scalars in one value.
 MAX_FX_SPECIALISATIONS: Final = 50_000  # Copies of functions for different samplers, in one module.
 MAX_MACRO_TOKENS: Final = 2_000_000

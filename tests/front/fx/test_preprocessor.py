@@ -91,6 +91,10 @@ def test_definitions_from_the_caller():
     assert found == "2.5 1 0 -1 1 #error escaped 360 1"
 
 
+def test_the_last_line_of_a_file_can_end_in_a_backslash(tmp_path):
+    assert names(write(tmp_path, {"Main.fx": '#include "a.fxh"\nA', "a.fxh": "#define A int U; \\"})) == ["U"]
+
+
 def test_a_macro_can_be_part_of_a_number():
     assert gloam.parse("uniform float U = 1 / BUFFER_WIDTH.0;", "fx", size=(4, 4)).uniforms[0].default == (0.25,)
 

@@ -84,6 +84,10 @@ class Cursor(Preprocessor):
         self.origins.error(self.previous if self.kind == END else self.span, "syntax", message)
         raise Derailed
 
+    def limit(self, count: int, most: int, what: str) -> None:
+        if count > most:
+            self.origins.stop(self.span, "limit", f"there are more than {most:,} {what}")
+
     def recover(self, braces: int) -> None:
         """Skips to the end of the statement that began when this many braces were open."""
         self.qualifier = ""

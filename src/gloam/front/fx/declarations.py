@@ -16,7 +16,7 @@ from gloam.front.fx.tokens import CLOSE, COLON, COMMA, NAME, OPEN, SEMICOLON, Sy
 from gloam.front.fx.tree import Expression, Function, Text, TypeName, Variable
 from gloam.front.fx.types import BOOL, FLOAT, INT, POISON, VOID, DataType, Field, Handle, StructType
 from gloam.source.files import SourceFile
-from gloam.source.limits import MAX_TYPE_DEPTH
+from gloam.source.limits import MAX_FX_COMPONENTS, MAX_MEMBERS, MAX_PARAMETERS, MAX_TYPE_DEPTH
 from gloam.source.report import did_you_mean
 
 STORAGE_CLASSES: Final = tree.STATIC | tree.UNIFORM | tree.GROUPSHARED
@@ -63,9 +63,10 @@ class DeclarationParser(StatementParser):
                 fields[""] = Field("", POISON, 0, "", span)
         type: DataType = POISON
         if all(field.type is not POISON for field in fields.values()):
-            type = self.of_bounded_size(StructType(self.scopes.namespace + symbol.text, list(fields.values())), span)
-        if type.ir.depth > MAX_TYPE_DEPTH:
-            self.origins.stop(span, "limit", f"types are nested more than {MAX_TYPE_DEPTH} deep")
+            type = StructType(self.scopes.namespace + symbol.text, list(fields.values()))
+        self.limit(len(fields), MAX_MEMBERS, "members in a struct")
+        self.limit(type.components, MAX_FX_COMPONENTS, "components in a value")
+        self.limit(type.ir.depth, MAX_TYPE_DEPTH, "levels of nesting in a type")
         self.scopes.declare_global(symbol, TypeName(symbol.text, self.scopes.namespace, type, span))
         self.end_statement()
 
@@ -171,6 +172,7 @@ class DeclarationParser(StatementParser):
             if parameters and parameters[-1].value is not None and parameter.value is None:
                 self.origins.error(parameter.span, "syntax", "a parameter after one with a default needs one too")
             parameters.append(parameter)
+            self.limit(len(parameters), MAX_PARAMETERS, "parameters")
         return parameters
 
     def _parameter(self) -> Variable:
@@ -242,6 +244,8 @@ class DeclarationParser(StatementParser):
             self.origins.error(span, "qualifier", "a `groupshared` variable cannot be given a value to start with")
         if space is core.UNIFORM and variable.type is not POISON:
             self.resources.add_uniform(variable, annotations)
+            self.limit(len(self.resources.uniforms), MAX_MEMBERS, "uniforms")
+            self.limit(self.resources.components, MAX_FX_COMPONENTS, "components in the uniforms")
         return variable
 
     def _handle(self, variable: Variable, type: Handle, annotations: Annotations) -> None:

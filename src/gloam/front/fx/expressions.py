@@ -45,7 +45,7 @@ from gloam.front.fx.types import (
     numeric,
 )
 from gloam.source.files import SourceFile
-from gloam.source.limits import MAX_ARRAY_COUNT, MAX_EXPRESSION_DEPTH, MAX_FX_COMPONENTS
+from gloam.source.limits import MAX_CONSTRUCTED, MAX_EXPRESSION_DEPTH, MAX_FX_COMPONENTS
 from gloam.source.report import did_you_mean
 
 
@@ -131,23 +131,18 @@ class ExpressionParser(Cursor):
         if not element.components:
             self.origins.error(span, "type-mismatch", f"there are no arrays of `{element.name}`")
             return POISON
-        if length > MAX_ARRAY_COUNT:
-            self.origins.stop(span, "limit", f"an array has more than {MAX_ARRAY_COUNT:,} elements")
+        self.limit(length, MAX_CONSTRUCTED, "elements in an array")
         key = (element, length)
         if key not in self.arrays:
             self.arrays[key] = ArrayType(element, length, self.types)
-        return self.of_bounded_size(self.arrays[key], span)
-
-    def of_bounded_size(self, type: DataType, span: int) -> DataType:
-        if type.components > MAX_FX_COMPONENTS:
-            self.origins.stop(span, "limit", f"`{type.name}` has more than {MAX_FX_COMPONENTS:,} components")
-        return type
+        self.limit(self.arrays[key].components, MAX_FX_COMPONENTS, "components in a value")
+        return self.arrays[key]
 
     def array_length(self) -> int:
         """What follows a declared name: -1 without brackets, and 0 if they are empty."""
         if not self.accept(OPEN_BRACKET):
             return -1
-        length = 0 if self.kind == CLOSE_BRACKET else self.count(self.expression(), "a length", MAX_ARRAY_COUNT)
+        length = 0 if self.kind == CLOSE_BRACKET else self.count(self.expression(), "a length", MAX_CONSTRUCTED)
         self.expect(CLOSE_BRACKET, "`]`")
         if self.kind == OPEN_BRACKET:
             self.unexpected("the end of the declarator, as FX has no arrays of arrays")
@@ -185,8 +180,7 @@ class ExpressionParser(Cursor):
     def operators(self, lowest: int) -> Expression:
         """An expression whose operators have at least this precedence."""
         self.nesting += 1
-        if self.nesting > MAX_EXPRESSION_DEPTH:
-            self.origins.stop(self.span, "limit", f"an expression is more than {MAX_EXPRESSION_DEPTH} deep")
+        self.limit(self.nesting, MAX_EXPRESSION_DEPTH, "levels of nesting in an expression")
         expression = self.infixes(self._unary(), lowest)
         self.nesting -= 1
         return expression

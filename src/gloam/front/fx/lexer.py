@@ -145,11 +145,11 @@ class Lexer:
         return position + 2
 
     def _after_splice(self, start: i64) -> i64:
-        """Past a backslash that joins two lines."""
+        """Past a backslash that joins two lines, or that ends the last."""
         position = start + 1
         while self.text[position] in (SPACE, TAB, RETURN):
             position += 1
-        return position + 1 if self.text[position] == LINE_FEED else start
+        return position + 1 if self.text[position] == LINE_FEED else position if self._is_end(position) else start
 
     def _after_string(self, start: i64) -> i64:
         """At the closing quote, or at the end of the line if there is none."""

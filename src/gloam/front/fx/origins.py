@@ -7,7 +7,7 @@ from bisect import bisect_right
 from typing import Final
 
 from gloam.front.fx.tokens import Macro, Token
-from gloam.source.diagnostic import WARNING, Diagnostic, Place
+from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place
 from gloam.source.files import NOWHERE, SourceFile, SourceMap
 from gloam.source.limits import MAX_ERRORS
 from gloam.source.report import Reporter, place_of
@@ -35,6 +35,7 @@ class Origins(Reporter):
         self.next_first = 1
         self.included_at: dict[SourceFile, int] = {}
         self.lacks_include = False
+        self.unsaid = 0
         self.said: set[tuple[int, str]] = set()
 
     def expand(self, macro: Macro, body: list[Token], use: int) -> int:
@@ -64,6 +65,9 @@ class Origins(Reporter):
     def report(self, severity: str, span: int, code: str, message: str, label: str = "") -> Diagnostic:
         site = self.site(span)
         if (site, message) in self.said or (self.lacks_include and code in CONSEQUENCES):
+            self.unsaid += severity == ERROR
+            if self.unsaid > MAX_ERRORS:
+                self.raise_errors()
             return Diagnostic(severity, code, message, Place(""))
         self.said.add((site, message))
         diagnostic = super().report(severity, site, code, message, label)

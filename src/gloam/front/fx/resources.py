@@ -29,6 +29,7 @@ class Resources:
         self.samplers: dict[Variable, Sampler] = {}
         self.storages: dict[Variable, Storage] = {}
         self.block_end = 0
+        self.components = 0
         self.constant_count = 0
 
     def add_uniform(self, variable: Variable, annotations: Annotations) -> None:
@@ -38,6 +39,7 @@ class Resources:
             found = self.origins.error(variable.span, "type-mismatch", f"a uniform cannot be a `{type.name}`")
             found.help("a global that is not `static` is a uniform")
             return
+        self.components += type.components
         source = annotations.get("source")
         source = source if isinstance(source, str) else ""
         offset = size = 0

@@ -35,6 +35,14 @@ class Scopes:
             shadowed = self.shadowed.pop()
             shadowed.symbol.local = shadowed.local
 
+    def close_unbraced(self) -> None:
+        """Closes the scope of a body that has no braces. In ReShade, a constant that is declared there outlives it."""
+        inner = [(each.symbol, each.symbol.local) for each in self.shadowed[self.outer[-2] :]]
+        self.close()
+        for symbol, variable in inner:
+            if variable is not None and variable.value is not None:
+                self.declare_local(symbol, variable)
+
     def declare_local(self, symbol: Symbol, variable: Variable) -> None:
         if symbol.local is not None and symbol.local.slot >= self.first_slot:
             self._report_twice(symbol.local, variable)

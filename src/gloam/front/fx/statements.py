@@ -37,7 +37,7 @@ from gloam.ir.module import (
     WRITTEN_AS_WHILE,
 )
 from gloam.source.files import SourceFile
-from gloam.source.limits import MAX_FX_STATEMENT_DEPTH
+from gloam.source.limits import MAX_CASES, MAX_STATEMENT_DEPTH
 from gloam.source.report import did_you_mean
 
 LOOP_HINTS: Final = {"unroll": PREFER_FLAT, "loop": PREFER_BRANCHES, "fastopt": PREFER_BRANCHES}
@@ -73,16 +73,19 @@ class StatementParser(ExpressionParser):
 
     def _nested(self, into: list[Statement]) -> None:
         """A block, or the body of another statement."""
-        self.depth += 1
-        if self.depth > MAX_FX_STATEMENT_DEPTH:
-            self.origins.stop(self.span, "limit", f"statements are nested more than {MAX_FX_STATEMENT_DEPTH} deep")
+        self.deepen()
         self.scopes.open()
         if self.kind == tokens.OPEN_BRACE:
             self.block(into)
+            self.scopes.close()
         else:
             self._recovering(into)
-        self.scopes.close()
+            self.scopes.close_unbraced()
         self.depth -= 1
+
+    def deepen(self) -> None:
+        self.depth += 1
+        self.limit(self.depth, MAX_STATEMENT_DEPTH, "levels of nesting")
 
     def _statement(self, into: list[Statement]) -> None:
         loop_hints, branch_hints = self._attributes() if self.kind == tokens.OPEN_BRACKET else (0, 0)
@@ -127,7 +130,12 @@ class StatementParser(ExpressionParser):
         """Declarations, an expression or nothing, and then `;`."""
         if self.kind != SEMICOLON:
             qualifiers = self.qualifiers()
-            type = self.type() if qualifiers else self.optional_type()
+            type = self.optional_type()
+            if qualifiers and type is None:
+                if self.kind == NAME and not self._is_unknown():
+                    self.origins.warn(self.span, "qualifier", "this declares nothing, so its qualifier is ignored")
+                else:
+                    type = self.type()
             if type is None and self.kind == NAME and self._is_unknown() and self.peek() == NAME:
                 type = self.type()
             if type is None:
@@ -263,9 +271,7 @@ class StatementParser(ExpressionParser):
         self.expect(CLOSE, "`)`")
         self.open_brace()
         self.exits += 1
-        self.depth += 1
-        if self.depth > MAX_FX_STATEMENT_DEPTH:
-            self.origins.stop(span, "limit", f"statements are nested more than {MAX_FX_STATEMENT_DEPTH} deep")
+        self.deepen()
         seen: set[int | None] = set()
         while not self.closes_brace():
             switch.cases.append(self._case(seen))
@@ -290,6 +296,7 @@ class StatementParser(ExpressionParser):
                 if label in seen:
                     self.origins.error(span, "redeclared", "this switch already has this label")
                 seen.add(label)
+                self.limit(len(seen), MAX_CASES, "cases in a switch")
             case.is_default = case.is_default or is_default
             case.labels += [] if label is None else [label]
         self.scopes.open()

@@ -17,7 +17,7 @@ from gloam.front.fx.tree import Function
 from gloam.front.fx.types import POISON
 from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX
 from gloam.source.files import SourceFile
-from gloam.source.limits import MAX_FX_STATEMENT_DEPTH
+from gloam.source.limits import MAX_STATEMENT_DEPTH
 from gloam.source.report import did_you_mean
 
 
@@ -69,7 +69,7 @@ class EffectParser(DeclarationParser):
                 self.function_or_variables()
         except Derailed:
             self.recover(braces)
-            self.nesting = 0
+            self.nesting = self.depth = self.exits = 0
             self.checker.function = self.checker.outside
             while self.scopes.outer:
                 self.scopes.close()
@@ -80,8 +80,7 @@ class EffectParser(DeclarationParser):
         symbol = self.name("the name of the namespace")
         symbol.is_namespace = True
         self.open_brace()
-        if self.braces > MAX_FX_STATEMENT_DEPTH:
-            self.origins.stop(self.span, "limit", f"namespaces are nested more than {MAX_FX_STATEMENT_DEPTH} deep")
+        self.limit(self.braces, MAX_STATEMENT_DEPTH, "levels of nesting")
         self.scopes.namespace += symbol.text + "::"
         while not self.closes_brace():
             self._declaration()

@@ -23,5 +23,9 @@ void Main(int n)
     case 1: break; // error[redeclared]: this label
     case n: continue; // error[not-constant]: a label // error[control-flow]: inside a loop
     }
+    const a = 2; // warning[qualifier]: declares nothing
+    if (a) const float kept = 1;
+    if (a) float lost = kept;
+    a = lost; // error[unknown-name]: `lost`
     a = i; // error[unknown-name]: `i`
 }
