@@ -67,9 +67,16 @@ def _known() -> bytes:
 MAY_BE_KNOWN: Final = _known()
 
 
-def terminated(data: bytes) -> bytes:
-    """Text as the lexer needs it: the end stops every loop, even one that looks a little ahead."""
-    return data + b"\0\0\0"
+class Text:
+    """What is scanned. The zeros at its end stop every loop, even one that looks a little ahead.
+
+    It is also kept as a string of one character a byte, since compiled code searches and slices those far faster.
+    """
+
+    def __init__(self, data: bytes, base: int) -> None:
+        self.data = data + b"\0\0\0"
+        self.characters = data.decode("latin1")
+        self.base: i64 = base
 
 
 class Lexer:
@@ -78,8 +85,7 @@ class Lexer:
     def __init__(self, origins: Origins, file: SourceFile) -> None:
         self.origins = origins
         self.file = file
-        self.text = terminated(file.data)
-        self.base: i64 = file.base
+        self.text = Text(file.data, file.base)
         self.position: i64 = 0
         self.in_directive = False
         self.symbol = END_OF_FILE
@@ -89,7 +95,7 @@ class Lexer:
         self.symbols: list[Symbol] = []
 
     def scan(self) -> None:
-        text = self.text
+        text = self.text.data
         start = self._after_blanks(self.position)
         end = start + 1
         c: i64 = text[start]
@@ -107,10 +113,10 @@ class Lexer:
             end = self._scan_other(start)
         self.is_spaced = start != self.position
         self.position = end
-        self.span = int((self.base + start) << LENGTH_BITS | (end - start) & LENGTH_MASK)
+        self.span = int((self.text.base + start) << LENGTH_BITS | (end - start) & LENGTH_MASK)
 
     def _after_blanks(self, position: i64) -> i64:
-        text = self.text
+        text = self.text.data
         while True:
             c: i64 = text[position]
             if c <= SPACE:
@@ -126,34 +132,29 @@ class Lexer:
                 return position
 
     def _after_comment(self, start: i64) -> i64:
-        text = self.text
-        position = start + 2
-        second: i64 = text[start + 1]
+        characters = self.text.characters
+        second: i64 = self.text.data[start + 1]
         if second == SLASH:
-            c: i64 = text[position]
-            while c != LINE_FEED and (c != 0 or not self._is_end(position)):
-                position += 1
-                c = text[position]
-            return position
+            end = characters.find("\n", int(start))
+            return end if end >= 0 else len(characters)
         if second != STAR:
             return start
-        last: i64 = len(text) - 3
-        while text[position] != STAR or text[position + 1] != SLASH:
-            if position >= last:
-                self.origins.stop(int((self.base + start) << LENGTH_BITS | 2), "syntax", "this comment is never closed")
-            position += 1
-        return position + 2
+        end = characters.find("*/", int(start + 2))
+        if end < 0:
+            span = int((self.text.base + start) << LENGTH_BITS | 2)
+            self.origins.stop(span, "syntax", "this comment is never closed")
+        return end + 2
 
     def _after_splice(self, start: i64) -> i64:
         """Past a backslash that joins two lines, or that ends the last."""
         position = start + 1
-        while self.text[position] in (SPACE, TAB, RETURN):
+        while self.text.data[position] in (SPACE, TAB, RETURN):
             position += 1
-        return position + 1 if self.text[position] == LINE_FEED else position if self._is_end(position) else start
+        return position + 1 if self.text.data[position] == LINE_FEED else position if self._is_end(position) else start
 
     def _after_string(self, start: i64) -> i64:
         """At the closing quote, or at the end of the line if there is none."""
-        text = self.text
+        text = self.text.data
         position = start + 1
         c: i64 = text[position]
         while c != QUOTE and c != LINE_FEED and c != 0:
@@ -164,10 +165,10 @@ class Lexer:
         return min(position, len(text) - 3)
 
     def _is_end(self, position: i64) -> bool:
-        return position >= len(self.text) - 3
+        return position >= len(self.text.characters)
 
     def _scan_number(self, start: i64) -> i64:
-        text = self.text
+        text = self.text.data
         is_decimal = text[start + 1] | LOWER_CASE != LETTER_X
         may_have_point = is_decimal
         hash: i64 = 0
@@ -191,7 +192,7 @@ class Lexer:
         return end
 
     def _scan_other(self, start: i64) -> i64:
-        text = self.text
+        text = self.text.data
         c: i64 = text[start]
         single = SINGLE[c]
         if single is not None:
@@ -216,11 +217,11 @@ class Lexer:
         else:
             while 128 <= text[end] < 192:
                 end += 1
-        self.symbol = Symbol(kind, _decode(text[start:end]))
+        self.symbol = Symbol(kind, _decode(text[int(start) : int(end)]))
         return end
 
     def _intern(self, start: i64, end: i64, hash: i64) -> Symbol:
-        text = self.text
+        text = self.text.data
         length = end - start
         symbol = self.table[hash & (len(self.table) - 1)]
         while symbol is not None:
@@ -232,7 +233,7 @@ class Lexer:
                 if matched == length:
                     return symbol
             symbol = symbol.next
-        spelling = text[start:end].decode()
+        spelling = self.text.characters[int(start) : int(end)]
         if CLASSES[text[start]] != LETTER:
             made = Symbol(NUMBER, spelling)
         else:
@@ -256,7 +257,7 @@ class Lexer:
 
     def skip_line(self) -> None:
         """Goes to the end of the line, without making tokens."""
-        text = self.text
+        text = self.text.data
         position = self.position
         while True:
             c: i64 = text[position]
@@ -283,7 +284,7 @@ class Lexer:
             self.position = self._after_blanks(self.position)
             if self._is_end(self.position):
                 return False
-            if self.text[self.position] == POUND:
+            if self.text.data[self.position] == POUND:
                 self.position += 1
                 self.in_directive = True
                 return True

@@ -3,7 +3,7 @@
 from typing import Final
 
 from gloam.front.fx import literals
-from gloam.front.fx.lexer import Lexer, terminated
+from gloam.front.fx.lexer import Lexer, Text
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.predefined import DYNAMIC
 from gloam.front.fx.tokens import (
@@ -234,27 +234,27 @@ class Expander(Lexer):
     def _tokens_from(self, text: str, model: Token) -> list[Token]:
         """The tokens of text that is in no file, as if they stood where `model` does."""
         safe = text.replace("/*", "/ *").replace("//", "/ /") if text[0] == "/" else text
-        tokens = self._line_at(terminated(safe.encode("utf-8", "replace")), 0, 0)
+        tokens = self._line_at(Text(safe.encode("utf-8", "replace"), 0), 0)
         return [Token(token.symbol, model.span, model.is_spaced and token is tokens[0]) for token in tokens]
 
-    def _line_at(self, text: bytes, base: int, start: int) -> list[Token]:
+    def _line_at(self, text: Text, start: int) -> list[Token]:
         """The tokens up to the end of a line elsewhere."""
         current = self.token()
-        saved = (self.text, self.base, self.position, self.in_directive)
-        self.text, self.base, self.position, self.in_directive = text, base, start, True
+        saved = (self.text, self.position, self.in_directive)
+        self.text, self.position, self.in_directive = text, start, True
         tokens: list[Token] = []
         self.scan()
         while self.symbol.kind != NEWLINE:
             tokens.append(Token(self.symbol, self.span, self.is_spaced))
             self.scan()
-        self.text, self.base, self.position, self.in_directive = saved
+        self.text, self.position, self.in_directive = saved
         self.restore(current)
         return tokens
 
     def definition_of(self, macro: Macro) -> Definition:
         definition = macro.definition
         if definition is None:
-            tokens = self._line_at(self.texts[macro.file], macro.file.base, macro.start)
+            tokens = self._line_at(self.texts[macro.file], macro.start)
             definition = self._with_parameters(macro, tokens) if macro.takes_arguments else Definition([], tokens)
             macro.definition = definition
         return definition

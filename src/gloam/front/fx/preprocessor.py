@@ -6,7 +6,7 @@ from typing import Final
 from gloam.front.fx import literals, predefined
 from gloam.front.fx.conditions import BadCondition, Condition
 from gloam.front.fx.includes import Found, Includes, as_utf8
-from gloam.front.fx.lexer import terminated
+from gloam.front.fx.lexer import Text
 from gloam.front.fx.macros import Expander, spelling
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.tokens import (
@@ -67,7 +67,7 @@ class Preprocessor(Expander):
         self.include_count = 0
         self.bytes_read = len(file.data)
         self.predefined = origins.sources.add("<predefined>", predefined.TEXT)
-        self.texts[self.predefined] = terminated(predefined.TEXT)
+        self.texts[self.predefined] = Text(predefined.TEXT, self.predefined.base)
         if defines:
             lines = [f"#define {name} {value}\n" for name, value in defines.items()]
             self._enter(origins.sources.add("<definitions>", "".join(lines)))
@@ -119,7 +119,7 @@ class Preprocessor(Expander):
             if self.symbol.text == "once":
                 self.finished.add(self.file)
         elif name == "error" or name == "warning":
-            tokens = self._line_at(self.text, self.base, self.position)
+            tokens = self._line_at(self.text, self.position)
             is_quoted = len(tokens) == 1 and tokens[0].symbol.kind == STRING
             message = literals.string(tokens[0].symbol.text) if is_quoted else spelling(tokens) or f"#{name}"
             if name == "error":
@@ -139,7 +139,9 @@ class Preprocessor(Expander):
         if not self._scan_name():
             return
         symbol = self.symbol
-        macro = Macro(symbol.text, self.span, self.file, self.position, self.text[self.position] == OPENING_PARENTHESIS)
+        macro = Macro(
+            symbol.text, self.span, self.file, self.position, self.text.data[self.position] == OPENING_PARENTHESIS
+        )
         earlier = symbol.macro
         if earlier is None:
             symbol.macro = macro
@@ -292,7 +294,7 @@ class Preprocessor(Expander):
             self.origins.stop(self.span, "limit", f"the effect includes files more than {MAX_INCLUDES:,} times")
         self.suspended.append(Suspended(self.file, self.position, self.outer_branches))
         if file not in self.texts:
-            self.texts[file] = terminated(file.data)
+            self.texts[file] = Text(file.data, file.base)
         self._resume(Suspended(file, 0, len(self.branches)))
 
     def _leave(self) -> bool:
@@ -307,6 +309,5 @@ class Preprocessor(Expander):
     def _resume(self, state: Suspended) -> None:
         self.file = state.file
         self.text = self.texts[state.file]
-        self.base = state.file.base
         self.position = state.position
         self.outer_branches = state.branches
