@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gloam.ir.module import Module
+from gloam.ir.module import Global, Module
 from gloam.source.diagnostic import Diagnostic
 
 
@@ -46,3 +46,7 @@ class Program:
     def lower(self, request: Request) -> Module:
         """Raises ShaderError for what is wrong only with these roots and constants."""
         raise NotImplementedError
+
+    def default_for(self, variable: Global) -> object:
+        """What the source says to bind to a resource that a launch is not given, if anything."""
+        return None

@@ -138,7 +138,8 @@ class Kernel:
         arguments, problems = {}, []
         for variable in self.resources:
             try:
-                arguments[variable] = _argument(variable, given.get(variable))
+                value = given[variable] if variable in given else shader.program.default_for(variable)
+                arguments[variable] = _argument(variable, value)
             except Mismatch as error:
                 problems.append(self._diagnostic("binding", f"`{variable.name}` {error.problem}", error.help, variable))
         if problems:

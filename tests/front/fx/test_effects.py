@@ -110,6 +110,11 @@ def test_stages_agree_on_their_varyings():
     compile_checked(shader)
 
 
+def test_a_function_can_be_called_with_the_defaults_of_its_uniforms():
+    shader = gloam.parse("uniform float Gain = 3; namespace N { float Lift(float x) { return x * Gain; } }", "fx")
+    assert shader.call("N::Lift", 2.0) == 6
+
+
 def test_attributes_become_controls():
     source = """uniform int N; float4 Main() : SV_Target { float4 c = 0;
         [unroll] for (int i = 0; i < 4; i++) [flatten] if (i > N) c++;

@@ -10,7 +10,6 @@ from execution import require_device
 from spirv_checks import compile_checked
 
 import gloam
-from gloam.front.fx.effect import uniform_block
 
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.fx"))
 FOLDED = "#define K(x) (x)\n"
@@ -137,15 +136,12 @@ EXPRESSIONS = {
 }
 
 
-def shown(source, prelude, count, bindings=None, **options):
+def shown(source, prelude, count, bindings=None, device="vulkan", **options):
     shader = gloam.parse(prelude + HARNESS + source + TECHNIQUE, "fx", **options)
     compile_checked(shader, "Main")
-    require_device("vulkan")
+    require_device(device)
     results = np.full((1, 512, 4), np.nan, np.float32)
-    given = {"Results": results, **(bindings or {})}
-    if shader.effect.uniform_size:
-        given["uniforms"] = np.frombuffer(uniform_block(shader.effect, {}), np.uint8)
-    shader.run("Main", given, device="vulkan")
+    shader.run("Main", {"Results": results, **(bindings or {})}, device=device)
     assert np.isnan(results[0, count:]).all(), "more was shown than expected"
     return results[0, :count].tolist()
 
@@ -156,10 +152,11 @@ def padded(value):
 
 @pytest.mark.parametrize("prelude", [FOLDED, OPAQUE], ids=["folded", "run"])
 @pytest.mark.parametrize("group", EXPRESSIONS)
-def test_expressions(group, prelude):
+@pytest.mark.parametrize("device", ["vulkan", "cpu"])
+def test_expressions(group, prelude, device):
     cases = EXPRESSIONS[group]
     source = "void Main() {\n" + "".join(f"Show({text});\n" for text in cases) + "}\n"
-    results = dict(zip(cases, shown(source, prelude, len(cases)), strict=True))
+    results = dict(zip(cases, shown(source, prelude, len(cases), device=device), strict=True))
     assert results == {text: padded(value) for text, value in cases.items()}
 
 
@@ -173,11 +170,12 @@ def test_constant_expressions_need_no_device():
 
 @pytest.mark.parametrize("prelude", [FOLDED, OPAQUE], ids=["folded", "run"])
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_programs(path, prelude):
+@pytest.mark.parametrize("device", ["vulkan", "cpu"])
+def test_programs(path, prelude, device):
     """Each `// shows` in a program gives the next value that it shows."""
     source = path.read_text(encoding="utf-8")
     expected = [[float(each) for each in text.split(",")] for text in re.findall(r"// shows (.*)", source)]
-    assert shown(source, prelude, len(expected)) == [padded(each) for each in expected]
+    assert shown(source, prelude, len(expected), device=device) == [padded(each) for each in expected]
 
 
 def test_performance_mode_gives_the_same_values():
@@ -186,7 +184,8 @@ def test_performance_mode_gives_the_same_values():
     assert shown(source, OPAQUE, count, performance_mode=True) == shown(source, OPAQUE, count)
 
 
-def test_storage_atomics_and_fetches_out_of_bounds():
+@pytest.mark.parametrize("device", ["vulkan", "cpu"])
+def test_storage_atomics_and_fetches_out_of_bounds(device):
     source = """
     texture CountTexture { Width = 2; Height = 1; Format = R32I; };
     storage2D<int> Counts { Texture = CountTexture; };
@@ -198,13 +197,14 @@ def test_storage_atomics_and_fetches_out_of_bounds():
         Show(int4(tex2Dfetch(Counts, int2(2, 0)), tex2Dfetch(Counts, int2(-1, 0)), tex2Dsize(Counts)));
     }"""
     counts = np.array([[10, 20]], np.int32)
-    found = shown(source, FOLDED, 4, {"Counts": counts})
+    found = shown(source, FOLDED, 4, {"Counts": counts}, device)
     assert found == [[10, 15, 0, 0], [20, 0, 0, 0], [-4, 0, 0, 0], [0, 0, 2, 1]]
     assert counts.tolist() == [[20, -4]]
 
 
 @pytest.mark.parametrize("prelude", [FOLDED, OPAQUE], ids=["folded", "run"])
-def test_sampling(prelude):
+@pytest.mark.parametrize("device", ["vulkan", "cpu"])
+def test_sampling(prelude, device):
     source = """
     texture GridTexture { Width = 4; Height = 4; Format = R32F; };
     sampler Grid { Texture = GridTexture; };
@@ -218,5 +218,5 @@ def test_sampling(prelude):
         Show(tex2DgatherR(Grid, corner, int2(K(-1), 0), int2(0, 0), int2(2, 0), int2(0, K(2))));
     }"""
     grid = np.array([[10 * y + x for x in range(4)] for y in range(4)], np.float32)
-    found = shown(source, prelude, 5, {"Grid": grid, "Grid_state": {}})
+    found = shown(source, prelude, 5, {"Grid": grid}, device)
     assert found == [[11, 32, 10, 0], [21, 11, 0, 0], [23, 0, 4, 4], [21, 22, 12, 11], [10, 11, 13, 31]]

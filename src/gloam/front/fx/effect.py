@@ -165,6 +165,15 @@ def uniform_block(effect: Effect, values: Mapping[str, Sequence[Number]]) -> byt
     return block
 
 
+def sampler_state(sampler: Sampler) -> dict[str, object]:
+    """The keywords of a `gloam.Sampler` that filters as this one does."""
+    return {
+        name: value
+        for name, value in sampler._asdict().items()
+        if name.endswith("filter") or name.startswith(("address", "lod"))
+    }
+
+
 def constant_names(uniform: Uniform) -> list[str]:
     """What `constants=` calls the components of a setting in performance mode: `Gain`, or `Tint[0]` and so on."""
     count = len(uniform.constant_ids)

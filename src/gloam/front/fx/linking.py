@@ -45,9 +45,13 @@ OUTPUTS: Final[dict[str, dict[str, tuple[str, Type]]]] = {
 
 
 class Channel:
-    """What a scalar or a vector enters or leaves a stage by: a built-in value, or else a location."""
+    """What a scalar or a vector enters or leaves a stage by: a built-in value, or else a location.
 
-    def __init__(self, type: Type, builtin: str, location: int = -1) -> None:
+    One between two stages has a `key`, by which it is given its location and its width once all passes are known.
+    """
+
+    def __init__(self, type: Type, builtin: str, location: int = -1, key: str = "") -> None:
+        self.key = key
         self.type = type
         self.builtin = builtin
         self.location = location
@@ -91,7 +95,6 @@ class Linker:
         self.origins = origins
         self.stages: dict[str, Stage] = {}
         self.known: dict[tuple[Function, str, str], Stage] = {}
-        self.channels: dict[str, Channel] = {}
         self.groups: dict[Stage, list[Stage]] = {}  # All that each shares a pass with, at any remove.
 
     def stage(self, function: Function, stage: str, threads: list[int]) -> Stage:
@@ -171,24 +174,14 @@ class Linker:
             if is_target:
                 slot.channel = Channel(core.vector(_carried(slot.type), 4), "", slot.index)
             else:
-                slot.channel = self._builtin(slot, stage, table, stage.stage != VERTEX) or self._between(slot)
-            place = slot.channel.builtin or str(slot.channel.location)
+                slot.channel = self._builtin(slot, stage, table, stage.stage != VERTEX) or _between(slot)
+            place = slot.channel.builtin or slot.channel.key or str(slot.channel.location)
             if place in taken:
                 self.origins.error(slot.field.span, "semantic", f"another output is already `{slot.label}`")
             taken.add(place)
         if stage.stage == VERTEX and "position" not in taken and not self.origins.error_count:
             message = f"the vertex shader `{stage.function.name}` has no output that is `SV_Position`"
             self.origins.error(stage.function.span, "semantic", message)
-
-    def _between(self, slot: Slot) -> Channel:
-        """The channel of a varying, which is as wide as the widest that any vertex shader sends by it."""
-        scalar = _carried(slot.type)
-        key = f"{slot.label} {scalar.name}"
-        channel = self.channels.setdefault(key, Channel(scalar, "", len(self.channels)))
-        channel.type = core.vector(scalar, max(channel.type.count, slot.type.count, 1))
-        if channel.location == MAX_LOCATIONS:
-            self.origins.error(slot.field.span, "limit", f"an effect can have at most {MAX_LOCATIONS} varyings")
-        return channel
 
     def connect(self, vertex: Stage, pixel: Stage) -> None:
         """An input takes the output that has its semantic, or else the one in its place, as Direct3D would give it."""
@@ -212,15 +205,34 @@ class Linker:
             for stage in smaller:
                 self.groups[stage] = larger
 
-    def number_bindings(self) -> None:
-        """From 0 for each entry point, but after the samplers of any vertex shader that it can meet in a pass."""
+    def settle(self) -> None:
         for leader, group in self.groups.items():
             if leader is group[0]:
-                used = {each for stage in group if stage.stage == VERTEX for each in stage.globals}
-                shared = _in_order([each for each in used if kind_of(each) == SAMPLER])
+                vertices = [stage for stage in group if stage.stage == VERTEX]
+                self._number_varyings([slot for stage in vertices for slot in stage.outputs])
+                # Samplers count from 0 for each entry point, but after those of any vertex shader that it can meet.
+                shared = _in_order([each for stage in vertices for each in stage.globals if kind_of(each) == SAMPLER])
                 for stage in group:
                     _number(stage, SAMPLER, shared)
                     _number(stage, STORAGE, [])
+
+    def _number_varyings(self, slots: list[Slot]) -> None:
+        """Each is as wide as the widest that any of the vertex shaders sends by it."""
+        alike: dict[str, list[Channel]] = {}
+        for slot in slots:
+            if slot.channel is not None and slot.channel.key:
+                alike.setdefault(slot.channel.key, []).append(slot.channel)
+                if len(alike) > MAX_LOCATIONS:
+                    self.origins.stop(slot.field.span, "limit", f"there are more than {MAX_LOCATIONS} varyings")
+        for location, channels in enumerate(alike.values()):
+            width = max([channel.type.count for channel in channels])
+            for channel in channels:
+                channel.location, channel.type = location, core.vector(channel.type.scalar, max(width, 1))
+
+
+def _between(slot: Slot) -> Channel:
+    scalar = _carried(slot.type)
+    return Channel(core.with_scalar(slot.type, scalar), "", -1, f"{slot.label} {scalar.name}")
 
 
 def _number(stage: Stage, kind: str, reserved: list[Variable]) -> None:

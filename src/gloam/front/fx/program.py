@@ -6,7 +6,7 @@ from typing import Final
 
 from gloam.core import types as core
 from gloam.core.types import TypeStore
-from gloam.front.fx.effect import Effect, constant_names
+from gloam.front.fx.effect import Effect, constant_names, sampler_state, uniform_block
 from gloam.front.fx.entries import EntryLowering
 from gloam.front.fx.includes import as_utf8
 from gloam.front.fx.linking import Stage, globals_of, reached
@@ -14,11 +14,11 @@ from gloam.front.fx.lower import ModuleLowering
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.predefined import DEFAULT_SIZE
 from gloam.front.fx.resources import Resources
-from gloam.front.fx.storage import Storage
+from gloam.front.fx.storage import STATE_SUFFIX, Storage
 from gloam.front.fx.techniques import EffectParser
 from gloam.front.fx.tree import Function, Variable
 from gloam.front.program import Program, Request
-from gloam.ir.module import Module
+from gloam.ir.module import Global, Module
 from gloam.ir.reach import globals_reached
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
 from gloam.source.files import NOWHERE, SourceMap
@@ -98,6 +98,14 @@ class EffectProgram(Program):
                 used = globals_reached(entry.function)
                 entry.globals = list(dict.fromkeys(used + [each.sampler for each in used if each.sampler is not None]))
         return module
+
+    def default_for(self, variable: Global) -> object:
+        if variable.space is core.UNIFORM:
+            return uniform_block(self.effect, {})
+        for sampler in self.effect.samplers:
+            if variable.name == sampler.name + STATE_SUFFIX:
+                return sampler_state(sampler)
+        return None
 
     def _shared_storage(self, module: Module, request: Request, roots: list[Function]) -> Storage:
         resources = self.resources

@@ -18,6 +18,7 @@ from gloam.ir.builder import Builder
 from gloam.ir.module import Global, Module
 
 BLOCK_NAME: Final = "uniforms"
+STATE_SUFFIX: Final = "_state"  # Of the half of a sampler that is not its texture.
 
 
 class Storage:
@@ -74,7 +75,7 @@ class Storage:
             return self._bound(variable, variable.name, stored, access, effect.STORAGE_GROUP)
         sampled = textures.texture(textures.SAMPLED, shape, type.texel.ir.scalar)
         made = self._bound(variable, variable.name, sampled, READ, effect.TEXTURE_GROUP)
-        made.sampler = self._bound(variable, f"{variable.name}_state", textures.SAMPLER, READ, effect.SAMPLER_GROUP)
+        made.sampler = self._bound(variable, variable.name + STATE_SUFFIX, textures.SAMPLER, READ, effect.SAMPLER_GROUP)
         return made
 
     def _bound(self, variable: Variable, name: str, type: Type, access: int, group: int) -> Global:

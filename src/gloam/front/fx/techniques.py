@@ -34,11 +34,11 @@ class EffectParser(DeclarationParser):
         self.advance()
         while self.kind != tokens.END:
             self._declaration()
+        self.linker.settle()
 
     def describe(self, size: tuple[int, int]) -> Effect:
         """Of an effect that has no errors."""
         resources = self.resources
-        self.linker.number_bindings()
         for stage, entry in self.entries.items():
             for variable, binding in stage.bindings.items():
                 if variable in resources.samplers:
