@@ -40,10 +40,10 @@ def by_columns(emitter: Emitter, op: Op, type: Type, operands: list[Value]) -> V
         terms[0].make(op, type.element, [term.part(index) if isinstance(term.type, Matrix) else term for term in terms])
         for index in range(type.count)
     ]
-    return _join(type, columns).value
+    return joined(type, columns).value
 
 
-def _join(type: Type, parts: list[Term]) -> Term:
+def joined(type: Type, parts: list[Term]) -> Term:
     return parts[0] if isinstance(type, Scalar) else parts[0].make(ops.CONSTRUCT, type, parts)
 
 
@@ -65,7 +65,7 @@ def _smoothstep(type: Type, low: Term, high: Term, x: Term) -> Term:
 
 def _cross(type: Type, a: Term, b: Term) -> Term:
     u, v = a.parts(), b.parts()
-    return _join(type, [u[i] * v[j] - u[j] * v[i] for i, j in [(1, 2), (2, 0), (0, 1)]])
+    return joined(type, [u[i] * v[j] - u[j] * v[i] for i, j in [(1, 2), (2, 0), (0, 1)]])
 
 
 def _refract(type: Type, incident: Term, normal: Term, ratio: Term) -> Term:
@@ -79,13 +79,13 @@ def _product(type: Type, a: Term, b: Term) -> Term:
     if not isinstance(b.type, Matrix):
         return _reduce(ops.ADD, [column * weight for column, weight in zip(a.parts(), b.parts(), strict=True)])
     if isinstance(a.type, Matrix):
-        return _join(type, [a.make(ops.PRODUCT, type.element, [a, column]) for column in b.parts()])
-    return _join(type, [_dot(a, column) for column in b.parts()])
+        return joined(type, [a.make(ops.PRODUCT, type.element, [a, column]) for column in b.parts()])
+    return joined(type, [_dot(a, column) for column in b.parts()])
 
 
 def _transpose(type: Type, m: Term) -> Term:
     columns = m.parts()
-    return _join(type, [_join(type.element, [column.part(row) for column in columns]) for row in range(type.count)])
+    return joined(type, [joined(type.element, [column.part(row) for column in columns]) for row in range(type.count)])
 
 
 def _determinant(columns: list[list[Term]]) -> Term:
@@ -98,7 +98,7 @@ def _determinant(columns: list[list[Term]]) -> Term:
 
 def _modf(type: Type, x: Term) -> Term:
     whole = x.apply(ops.TRUNC)
-    return _join(type, [x - whole, whole])
+    return joined(type, [x - whole, whole])
 
 
 def _multiply_wide(type: Type, a: Term, b: Term) -> Term:
@@ -112,7 +112,7 @@ def _multiply_wide(type: Type, a: Term, b: Term) -> Term:
     high = x_high * y_high + first.apply(ops.SHIFT_RIGHT, half) + second.apply(ops.SHIFT_RIGHT, half)
     if a.type.is_signed:
         high = high - a.apply(ops.LESS, 0).choose(y, 0) - b.apply(ops.LESS, 0).choose(x, 0)
-    return _join(type, [a * b, high.convert(a.type.scalar)])
+    return joined(type, [a * b, high.convert(a.type.scalar)])
 
 
 def _extract_bits(type: Type, value: Term, offset: Term, count: Term) -> Term:
@@ -181,8 +181,8 @@ def _sample_clamped(type: Type, texture: Term, sampler: Term, coords: Term) -> T
 EXPANSIONS: Final[dict[Op, Callable[..., Term]]] = {
     ops.CLAMP: lambda type, x, low, high: x.apply(ops.MAX, low).apply(ops.MIN, high),
     ops.SATURATE: lambda type, x: x.apply(ops.CLAMP, 0, 1),
-    ops.ADD_CARRY: lambda type, a, b: _join(type, [a + b, (a + b).apply(ops.LESS, a).convert(a.type.scalar)]),
-    ops.SUBTRACT_BORROW: lambda type, a, b: _join(type, [a - b, a.apply(ops.LESS, b).convert(a.type.scalar)]),
+    ops.ADD_CARRY: lambda type, a, b: joined(type, [a + b, (a + b).apply(ops.LESS, a).convert(a.type.scalar)]),
+    ops.SUBTRACT_BORROW: lambda type, a, b: joined(type, [a - b, a.apply(ops.LESS, b).convert(a.type.scalar)]),
     ops.MULTIPLY_WIDE: _multiply_wide,
     ops.ALL_OF: lambda type, x: _reduce(ops.AND, x.parts()),
     ops.ANY_OF: lambda type, x: _reduce(ops.OR, x.parts()),

@@ -11,8 +11,9 @@ from typing import Final
 
 from gloam.core import ops
 from gloam.core.constants import zero
+from gloam.core.expansions import EXPANSIONS, joined
 from gloam.core.terms import Term
-from gloam.core.types import F32, FUNCTION, U32, Matrix, Scalar, Type, Vector, vector, with_scalar
+from gloam.core.types import F32, FUNCTION, U32, Matrix, Type, Vector, vector, with_scalar
 from gloam.front.fx import texturing, tree
 from gloam.front.fx.rules import CONVERT, ComponentWise, Direct, Formula, Rule
 from gloam.front.fx.texturing import Gather, Sample, TexelAtomic
@@ -72,24 +73,16 @@ def _type(text: str) -> DataType:
     )
 
 
-def _join(type: Type, parts: list[Term]) -> Term:
-    return parts[0] if isinstance(type, Scalar) else parts[0].make(ops.CONSTRUCT, type, parts)
-
-
 def _product(type: Type, a: Term, b: Term) -> Term:
     """A row of FX is a column of the IR, so the operands change places. The IR has no matrices of integers."""
     if isinstance(a.type, Matrix) or isinstance(b.type, Matrix):
         return a.make(ops.PRODUCT, type, [b, a])
     if isinstance(b.type, Vector):
-        return _join(type, [row.apply(ops.DOT, b) for row in a.parts()])
+        return joined(type, [row.apply(ops.DOT, b) for row in a.parts()])
     if not isinstance(a.type, Vector):
-        return _join(type, [_product(type.element, row, b) for row in a.parts()])
+        return joined(type, [_product(type.element, row, b) for row in a.parts()])
     terms = [row * weight for row, weight in zip(b.parts(), a.parts())]
     return sum(terms[1:], terms[0])
-
-
-def _transposed(type: Type, rows: Term) -> Term:
-    return _join(type, [_join(type.element, [row.part(at) for row in rows.parts()]) for at in range(type.count)])
 
 
 def _magnitude_bits(x: Term) -> Term:
@@ -98,17 +91,12 @@ def _magnitude_bits(x: Term) -> Term:
 
 
 def _from_halves(type: Type, bits: Term) -> Term:
-    return _join(type, [each.make(ops.UNPACK_2X16_FLOAT, vector(F32, 2), [each]).part(0) for each in bits.parts()])
+    return joined(type, [each.make(ops.UNPACK_2X16_FLOAT, vector(F32, 2), [each]).part(0) for each in bits.parts()])
 
 
 def _to_halves(type: Type, x: Term) -> Term:
-    pairs = [_join(vector(F32, 2), [each, each.meet(0)]) for each in x.parts()]
-    return _join(type, [pair.make(ops.PACK_2X16_FLOAT, U32, [pair]) for pair in pairs])
-
-
-def _modf(type: Type, x: Term) -> Term:
-    whole = x.apply(ops.TRUNC)
-    return _join(type, [x - whole, whole])
+    pairs = [joined(vector(F32, 2), [each, each.meet(0)]) for each in x.parts()]
+    return joined(type, [pair.make(ops.PACK_2X16_FLOAT, U32, [pair]) for pair in pairs])
 
 
 def _derivative(op: ops.Op, precision: int = 0) -> Rule:
@@ -142,11 +130,11 @@ ROWS: Final[list[tuple[str, str, Rule]]] = [
     ("clamp", "int uint float: (TN, TN, TN) -> TN", Direct(ops.CLAMP)),
     ("ldexp", "(floatN, intN) -> floatN", Direct(ops.LDEXP)),
     ("frexp", "(floatN, out intN) -> floatN", Direct(ops.FREXP)),
-    ("modf", "(floatN, out floatN) -> floatN", Formula(_modf)),
+    ("modf", "(floatN, out floatN) -> floatN", Formula(EXPANSIONS[ops.MODF])),
     (
         "sincos",
         "(floatN, out floatN, out floatN)",
-        Formula(lambda t, x: _join(t, [x.apply(ops.SIN), x.apply(ops.COS)])),
+        Formula(lambda t, x: joined(t, [x.apply(ops.SIN), x.apply(ops.COS)])),
     ),
     ("isnan", "(floatN) -> boolN", Formula(lambda type, x: _magnitude_bits(x).apply(ops.GREATER, INFINITY_BITS))),
     ("isinf", "(floatN) -> boolN", Formula(lambda type, x: _magnitude_bits(x).apply(ops.EQUAL, INFINITY_BITS))),
@@ -179,7 +167,7 @@ ROWS: Final[list[tuple[str, str, Rule]]] = [
     ("refract", "(floatV, floatV, float) -> floatV", Direct(ops.REFRACT)),
     ("determinant", "(floatRxR) -> float", Direct(ops.DETERMINANT)),
     ("transpose", "(floatRxC) -> floatCxR", Direct(ops.TRANSPOSE)),
-    ("transpose", "bool int uint: (TRxC) -> TCxR", Formula(_transposed)),
+    ("transpose", "bool int uint: (TRxC) -> TCxR", Formula(EXPANSIONS[ops.TRANSPOSE])),
     ("transpose", "bool int uint float: (T1xC) -> TC", CONVERT),
     ("transpose", "bool int uint float: (TR) -> T1xR", CONVERT),
     ("mul", "int float: (T, TN) -> TN", MULTIPLY),
@@ -190,7 +178,7 @@ ROWS: Final[list[tuple[str, str, Rule]]] = [
     ("mul", "int uint float: (TR, TRxC) -> TC", PRODUCT),
     ("mul", "int uint float: (TRxC, TC) -> TR", PRODUCT),
     ("mul", "int uint float: (TRxK, TKxC) -> TRxC", PRODUCT),
-    ("mul", "int float: (TR, T1xC) -> TRxC", Formula(lambda type, a, b: _join(type, [b * x for x in a.parts()]))),
+    ("mul", "int float: (TR, T1xC) -> TRxC", Formula(lambda type, a, b: joined(type, [b * x for x in a.parts()]))),
     # Neighbours.
     ("ddx", UNARY, _derivative(ops.DERIVATIVE_X)),
     ("ddy", UNARY, _derivative(ops.DERIVATIVE_Y)),
