@@ -130,6 +130,13 @@ def test_a_barrier_that_wgsl_cannot_prove_uniform_is_refused_at_its_line():
     assert "threadgroup_barrier" in gloam.parse(effect, "fx").to_msl()
 
 
+@pytest.mark.parametrize(
+    "body", ["while true {}", "loop { continuing { loop { if false { break; } } break if x > 0; } }"]
+)
+def test_a_loop_that_never_ends_stays_valid_wgsl(body):
+    assert gloam.check(gloam.parse(f"fn f(x: i32) -> i32 {{ {body} return x; }}").to_wgsl()) == []
+
+
 def test_glsl_holds_one_entry_point():
     assert refusal(SHADOWS.to_glsl).code == "entry-point"
 

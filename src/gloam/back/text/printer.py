@@ -52,6 +52,10 @@ class Printer(Statements):
         self.written = Written()
         self.version_noun = ""  # What the target calls a version, if one was chosen.
         self.plans: dict[Function, Plan] = {}
+        self.order = {override: position for position, override in enumerate(module.overrides)}
+        self.prelude: list[Instruction | None] = [None] * module.prelude.value_count  # All of it is nested.
+        for instruction in module.prelude.body.instructions:
+            self.prelude[instruction.id] = instruction
         self.function_names: dict[Function, str] = {}
         self.constants: list[str] = []  # The sections for overrides, and for variables.
         self.globals: list[str] = []
@@ -170,7 +174,7 @@ class Printer(Statements):
                     pending += value.operands
                 elif isinstance(value, Override) and value in self.module.derived:
                     pending.append(self.module.derived[value])
-        return [each for each in self.module.overrides if each in found]
+        return sorted([each for each in found if isinstance(each, Override)], key=lambda each: self.order[each])
 
     def check_derivable(self, override: Override, step: Instruction) -> None:
         if step.op not in CONSTANT_OPS or not all(each.type.is_integer for each in step.operands):
@@ -188,10 +192,7 @@ class Printer(Statements):
                 override, name, "" if override.default is None else self.text(override.default)
             )
         else:
-            in_function, prelude = self.nested, self.module.prelude
-            self.nested = [None] * prelude.value_count
-            for instruction in prelude.body.instructions:
-                self.nested[instruction.id] = instruction
+            in_function, self.nested = self.nested, self.prelude
             self.constants += self.derived_override(override, name, self.text(source))
             self.nested = in_function
         self.outer[override] = Code(name)

@@ -30,7 +30,7 @@ class Loop:
         self.continuing: list[str] = []
         self.exit: Value | None = None
         self.is_continued = False  # By a `continue` that is written out.
-        self.is_endless = is_endless  # Only a return leaves it.
+        self.is_endless = is_endless  # It may be that no `break` leaves it.
         self.breaks_with_values = False  # In its continuing block, which then has no `exit`.
         self.declares = False  # In its continuing block.
 
@@ -45,6 +45,7 @@ class Statements(Expressions):
         self.lines: list[str] = []
         self.indent = INDENT
         self.loops: list[Loop] = []
+        self.continuing = 0  # How many continuing blocks are open. In them, nothing marks a loop that has no end.
         self.newest: Variable | None = None  # That was declared by the last line.
         self.counter: Value | None = None  # Of a loop: one more than it cannot overflow.
 
@@ -142,7 +143,7 @@ class Statements(Expressions):
             op = statement.op
             self.span = statement.span
             if isinstance(statement, Construct):
-                self._construct(statement, statements[-1].op is ops.UNREACHABLE and position + 2 == len(statements))
+                self._construct(statement, self.continuing > 0 or statements[position + 1].op is ops.UNREACHABLE)
             elif op is ops.STORE:
                 self.store(statement.operands[0], statement.operands[1])
             elif op is ops.INSERT:
@@ -317,8 +318,9 @@ class Statements(Expressions):
         self.statements(body)
         self.lines, self.newest, in_body = loop.continuing, None, len(self.names.locals)
         self.counter = self._bounded_counter(loop)
+        self.continuing += 1
         self.statements(continuing)
-        self.counter = None
+        self.counter, self.continuing = None, self.continuing - 1
         loop.declares = len(self.names.locals) > in_body
         self.loops.pop()
         self.indent, self.lines = outer, lines

@@ -31,6 +31,7 @@ class Variable:
     def root(self) -> Variable:
         variable = self
         while variable.merged is not None:
+            variable.merged = variable.merged.merged or variable.merged  # Halves the way for the next time.
             variable = variable.merged
         return variable
 

@@ -368,7 +368,9 @@ class WgslPrinter(Printer):
         )
 
     def check_derivable(self, override: Override, step: Instruction) -> None:
-        pass
+        if step.op is ops.FREXP or step.op in _EXPANDED:  # These are not written as WGSL's own functions.
+            message = f"`{override.name}` cannot stay open, since it is computed with `{step.op.name}`; freeze it"
+            self.reporter.stop(override.span, "override", message)
 
     def open_override(self, override: Override, name: str, default: str) -> list[str]:
         if override.name:

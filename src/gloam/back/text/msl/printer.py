@@ -137,6 +137,9 @@ class MslPrinter(MslOperations):
             self.function_names[call.callee], self.texts(call.operands) + variables + self._sizes_for(call.callee)
         )
 
+    def check_derivable(self, override: Override, step: Instruction) -> None:
+        self.refuse_open_size(override.span)  # It is the host that gives a workgroup its size.
+
     def open_override(self, override: Override, name: str, default: str) -> list[str]:
         self.written.overrides[override.name] = override.constant_id
         given = self.names.claim(f"{name}_given") if default else name
