@@ -1,6 +1,6 @@
 """What Gloam has to say about its input. A diagnostic holds only text, so it outlives its compile."""
 
-from typing import Final
+from typing import Any, Final
 
 from mypy_extensions import mypyc_attr
 
@@ -82,11 +82,14 @@ class Diagnostic:
 class ShaderError(Exception):
     """The input is wrong. `diagnostics` says how."""
 
-    def __init__(self, diagnostics: list[Diagnostic]) -> None:
-        super().__init__(diagnostics)
+    diagnostics: list[Diagnostic]
+
+    # Compiled, a method would refuse an uncompiled subclass as its `self` unless that is Any.
+    def __init__(self: Any, diagnostics: list[Diagnostic]) -> None:
+        Exception.__init__(self, diagnostics)
         self.diagnostics = diagnostics
 
-    def __str__(self) -> str:
+    def __str__(self: Any) -> str:
         return "\n\n".join([str(diagnostic) for diagnostic in self.diagnostics])
 
 

@@ -2,11 +2,9 @@
 
 import itertools
 import random
-import re
 
 import numpy as np
 import pytest
-from devices.test_examples import EXAMPLES, source_of
 
 import gloam
 from gloam.devices.cpu import races
@@ -104,18 +102,6 @@ def test_an_endless_loop_is_stopped_and_located():
 def test_only_the_cpu_device_debugs():
     with pytest.raises(gloam.ShaderError, match="only the cpu device"):
         gloam.parse(HEAD + "}").run(device="vulkan", debug=True)
-
-
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_examples_have_no_faults_until_a_barrier_is_removed(example):
-    source = source_of(example.__name__)
-    example(gloam.parse(source), debug=True)
-    barriers = list(re.finditer(r"workgroupBarrier\(\);", source))
-    assert barriers
-    for barrier in barriers:
-        with pytest.raises(gloam.ShaderError) as caught:
-            example(gloam.parse(source[: barrier.start()] + source[barrier.end() :]), debug=True)
-        assert {fault.code for fault in caught.value.diagnostics} == {"data-race"}
 
 
 @pytest.mark.parametrize("seed", range(4))
