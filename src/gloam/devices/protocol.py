@@ -80,6 +80,10 @@ class Limits:
     texture_side_3d: int = 2048
     texture_layers: int = 2048
 
+    def texture_size(self, dimension: str) -> tuple[int, int, int]:
+        side = self.texture_side_3d if dimension == "3d" else self.texture_side
+        return side, side, side if dimension == "3d" else self.texture_layers
+
 
 # Resources
 

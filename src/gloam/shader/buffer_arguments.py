@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gloam.core import types
-from gloam.core.types import IMMEDIATE, WRITE, Array, Matrix, Struct, Type, Vector
+from gloam.core.types import IMMEDIATE, WRITE, Array, Matrix, Member, Struct, Type, Vector
 from gloam.devices.arrays import DeviceArray, bytes_of
 from gloam.devices.protocol import Buffer, Bytes, Device, Resource
 from gloam.ir.module import Global
@@ -140,11 +140,11 @@ def _describes(dtype: DType, type: Type) -> bool:
     if isinstance(type, Array):
         return (isinstance(type.element, Array) or dtype.itemsize == type.stride) and _describes(dtype, type.element)
     by_offset = {field[1]: field for field in dtype.fields.values()}
-    for name, part, offset in (
-        [(each.name, each.type, each.offset) for each in type.members] if isinstance(type, Struct) else [("", type, 0)]
-    ):
-        field = dtype.fields.get(name) or by_offset.get(offset)
-        if field is None or field[1] != offset or field[0].itemsize < part.size or not _describes(field[0], part):
+    for member in type.members if isinstance(type, Struct) else [Member("", type, 0)]:
+        field = dtype.fields.get(member.name) or by_offset.get(member.offset)
+        if field is None or field[1] != member.offset:
+            return False
+        if field[0].itemsize < member.type.size or not _describes(field[0], member.type):
             return False
     return True
 
@@ -186,17 +186,13 @@ def _padded(type: Type, array: NDArray[Any]) -> tuple[Bytes, NDArray[Any]] | Non
         shape.append(part.count)
         strides.append(part.element.size if isinstance(part, Vector) else part.stride)
         part = part.element
-    if (
-        isinstance(part, Struct)
-        or len(shape) < 2
-        or array.ndim < len(shape)
-        or list(array.shape[1 - len(shape) :]) != shape[1:]
-    ):
+    inner = tuple(shape[1:])
+    if isinstance(part, Struct) or not 0 < len(inner) < array.ndim or array.shape[-len(inner) :] != inner:
         return None
-    count = array.size // prod(shape[1:])
+    count = array.size // prod(inner)
     if count < max(shape[0], 1):
         raise Mismatch(f"needs at least {max(shape[0], 1)} elements, but the array has {count}")
     data = np.zeros(count * strides[0], np.uint8)
-    mirror: NDArray[Any] = np.ndarray((count, *shape[1:]), array.dtype, data, strides=strides)
+    mirror: NDArray[Any] = np.ndarray((count, *inner), array.dtype, data, strides=strides)
     mirror[...] = array.reshape(mirror.shape)
     return data, mirror

@@ -86,10 +86,8 @@ def kept(shader: Shader, purpose: object, constants: Mapping[str, float] | None,
 def _only_kernel(shader: Shader) -> str:
     names = [entry.name for entry in shader.entry_points if entry.stage == COMPUTE]
     if len(names) != 1:
-        message = "has several compute entry points" if names else "has no compute entry point"
-        raise refusal(
-            shader.path, "entry-point", f"this shader {message}", f"name one of {', '.join(names)}" if names else ""
-        )
+        message = f"this shader has {'several compute entry points' if names else 'no compute entry point'}"
+        raise refusal(shader.path, "entry-point", message, f"name one of {', '.join(names)}" if names else "")
     return names[0]
 
 
@@ -166,10 +164,7 @@ class Kernel:
         most_bytes = {UNIFORM: limits.uniform_buffer, STORAGE: limits.storage_buffer, IMMEDIATE: limits.immediates}
         for variable, argument in arguments.items():
             if isinstance(argument, TextureArgument):
-                size, is_3d = argument.layout.size, argument.layout.dimension == "3d"
-                sides = (
-                    (limits.texture_side_3d,) * 3 if is_3d else (limits.texture_side,) * 2 + (limits.texture_layers,)
-                )
+                size, sides = argument.layout.size, limits.texture_size(argument.layout.dimension)
                 if any(side > most for side, most in zip(size, sides, strict=True)):
                     self._refuse("limit", f"`{variable.name}` has the size {size}, and {on} {sides}", "", variable)
             elif variable.space in most_bytes:
