@@ -137,6 +137,11 @@ def test_a_loop_that_never_ends_stays_valid_wgsl(body):
     assert gloam.check(gloam.parse(f"fn f(x: i32) -> i32 {{ {body} return x; }}").to_wgsl()) == []
 
 
+def test_a_parameter_that_is_assigned_is_copied():
+    effect = """float halved(float x) { while (x > 1) x /= 2; return x; }"""
+    assert "float x_1 = x;" in gloam.parse(effect, "fx").to_hlsl()
+
+
 def test_glsl_holds_one_entry_point():
     assert refusal(SHADOWS.to_glsl).code == "entry-point"
 

@@ -16,8 +16,9 @@ var<private> seen: i32;
 fn bump() -> i32 { seen += 3; return seen; }
 fn peek() -> i32 { return seen; }
 fn twist(p: ptr<function, array<i32, 4>>) -> i32 { (*p)[1] ^= (*p)[2] + 1; return (*p)[1]; }
-@compute @workgroup_size(1) fn main() {
-    var a = io[0]; var b = io[1]; var c = 5; var v = vec2(io[2], 1); var s = S(io[3], v);
+@compute @workgroup_size(1) fn main() { work(io[0], vec2(io[2], 1)); }
+fn work(first: i32, pair: vec2i) {
+    var a = first; var b = io[1]; var c = 5; var v = pair; var s = S(io[3], v);
     var row = array(a, 2, b, 4); var fuel = 0;
     %s
     io = array(a, b, c, v.x, v.y, s.n, s.w.x, s.w.y, row[0] + row[1], row[2] + row[3], seen, fuel);

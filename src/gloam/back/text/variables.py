@@ -82,7 +82,8 @@ class Variables:
 
     def _pair_up(self, block: Block, around: list[Construct]) -> None:
         hidden: list[tuple[str, Value | None]] = []
-        self._introduce_all(block.parameters, hidden)
+        if around:  # A function's own parameters cannot be assigned.
+            self._introduce_all(block.parameters, hidden)
         for statement in self.plan.statements[block]:
             op = statement.op
             if isinstance(statement, Construct):
