@@ -122,6 +122,7 @@ def slang(text, stage, entry):
         source.write_text(text)
         words = [os.fspath(source), "-target", "spirv", "-profile", "spirv_1_3", "-fvk-use-dx-layout", "-O0"]
         words += [word for kind in "bstu" for word in (f"-fvk-{kind}-shift", "0", "all")]
+        words += ["-emit-spirv-via-glsl"] * (".InterlockedExchange(" in text)  # Its own SPIR-V for that is not valid.
         words += ["-entry", entry, "-stage", stage, "-o", "unwritten.spv"]  # Naming one is what makes it keep the code.
         request = library.spCreateCompileRequest(session)
         try:

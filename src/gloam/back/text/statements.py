@@ -69,6 +69,13 @@ class Statements(Expressions):
         self.line(self.declaration(type, name, initial, initial is None) + ";")
         return Code(name)
 
+    def result_place(self, instruction: Instruction, type: Type) -> Code:
+        """For an operation that is written as statements: where they are to leave its result."""
+        place = self.temporary(type, None, instruction.name)
+        if self.variables.of(instruction) is None:
+            self.codes[instruction.id] = place
+        return place
+
     def named(self, value: Value) -> str:
         """The value in a form that can be written more than once."""
         is_nested = value.id >= 0 and self.nested[value.id] is not None
@@ -156,14 +163,19 @@ class Statements(Expressions):
                 self._break_if(statement)
             elif op.effect == ops.JUMPS:
                 self._jump(statement, statements[position - 1])
-            elif statement.type is not VOID and self.plan.is_used(statement):
-                self._set(statement, self.operation(statement))
             else:
-                self.evaluate(statement, self.operation(statement))
+                self._compute(statement, self.operation(statement))
+
+    def _compute(self, instruction: Instruction, result: Code) -> None:
+        if result is UNSET or result is self.codes[instruction.id]:
+            return
+        if instruction.type is not VOID and self.plan.is_used(instruction):
+            self._set(instruction, result)
+        else:
+            self.evaluate(instruction, result)
 
     def evaluate(self, instruction: Instruction, effect: Code) -> None:
-        if effect is not UNSET:
-            self.line(effect.text + ";")
+        self.line(effect.text + ";")
 
     def _indented(self, statements: list[Instruction]) -> None:
         outer, kept = self.indent, len(self.names.locals)

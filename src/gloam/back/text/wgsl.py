@@ -295,7 +295,7 @@ class WgslPrinter(Printer):
         """WGSL's may fail for no reason, so it is tried again."""
         pointer = self.temporary(VOID, Code(self._pointer(instruction.operands[0])), "target").text
         expected, new = [self.named(each) for each in instruction.operands[1:]]
-        old, attempt = self.temporary(instruction.type, None, "old"), self.names.local("attempt")
+        old, attempt = self.result_place(instruction, instruction.type), self.names.local("attempt")
         self.line("loop {")
         self.line(f"{INDENT}let {attempt} = atomicCompareExchangeWeak({pointer}, {expected}, {new});")
         self.line(f"{INDENT}{old.text} = {attempt}.old_value;")

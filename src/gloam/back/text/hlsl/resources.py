@@ -116,10 +116,10 @@ class HlslResources(Printer):
         else:
             values = self.texts(instruction.operands[1:] or [zero(type)])
         is_wanted = instruction.type is not VOID and self.plan.is_used(instruction)
-        old = [self.temporary(type, None).text] if is_wanted or "Exchange" in name else []
+        old = self.result_place(instruction, type) if is_wanted or "Exchange" in name else UNSET
         opening = f"{name}({self.text(pointer)}" if view is None else f"{view[0]}.{name}({view[1]}"
-        self.line(", ".join([opening, *values, *old]) + ");")
-        return Code(old[0]) if is_wanted else UNSET
+        self.line(", ".join([opening, *values] + [old.text] * (old is not UNSET)) + ");")
+        return old if is_wanted else UNSET
 
     # Textures
 
