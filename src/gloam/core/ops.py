@@ -267,6 +267,8 @@ SUBGROUP_SHUFFLE_DOWN: Final = Op("subgroup_shuffle_down", SAME, OBSERVES)
 QUAD_BROADCAST: Final = Op("quad_broadcast", SAME, OBSERVES)  # (value, constant u32)
 QUAD_SWAP: Final = Op("quad_swap", SAME, OBSERVES)  # The immediate is what to XOR the lane with: 1, 2 or 3.
 
+RAW: Final = Op("raw", GIVEN, ACTS)  # An instruction of SPIR-V, which `ir.raw` describes.
+
 # Control flow, which `ir.module` describes.
 CALL: Final = Op("call", GIVEN, ACTS)
 IF: Final = Op("if", GIVEN, OBSERVES)

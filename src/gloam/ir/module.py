@@ -97,6 +97,22 @@ class Call(Instruction):
         self.callee = callee
 
 
+class Form:
+    """An instruction of SPIR-V as a user wrote it, with the instructions that decorate its result.
+
+    A word is a number, a type, a constant, the form of another declaration, or an `ir.raw.Operand`.
+    """
+
+    def __init__(self, name: str, opcode: int, words: list[object], span: int) -> None:
+        self.name = name
+        self.opcode = opcode
+        self.words = words
+        self.span = span
+        self.type: Type | None = None
+        self.has_result = False
+        self.decorations: list[Form] = []
+
+
 class Varying:
     """An input or an output of a stage: a built-in value by its WGSL name (or point_size), or else a location.
 
@@ -160,6 +176,7 @@ class EntryPoint:
         self.outputs: list[Varying] = []
         self.workgroup_size: list[Value] = []
         self.subgroup_size: Value | None = None
+        self.preamble: list[Form] = []  # Capabilities, extensions and execution modes, for SPIR-V alone.
         self.globals: list[Global] = []
 
 

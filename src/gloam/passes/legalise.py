@@ -30,6 +30,7 @@ from gloam.ir.module import (
     Parameter,
     jump_target,
 )
+from gloam.ir.raw import Raw
 from gloam.ir.reach import callees_first, functions_reached
 from gloam.passes.addresses import Address
 from gloam.passes.liveness import Liveness
@@ -236,6 +237,8 @@ class Copier:
                     callee, passed = self.legaliser.specialised(instruction.callee, operands, self.lowering.discarded)
                     self.legaliser.callees[self.builder.function].append(callee)
                     value: Value = self.builder.call(callee, passed)
+                elif isinstance(instruction, Raw):
+                    value = self.lowering.raw(instruction, operands)
                 elif UNTOUCHED[op.index] and instruction.type.depth < 2:  # It is already as simple as it can be.
                     value = self.builder.append(op, instruction.type, operands, instruction.immediate)
                 else:

@@ -34,6 +34,7 @@ from gloam.core.types import (
 from gloam.ir.builder import clamped_index
 from gloam.ir.flow import FlowBuilder
 from gloam.ir.module import WRITTEN_AS_FOR, Function, Global, Module
+from gloam.ir.raw import Raw
 from gloam.passes.addresses import (
     UNIFORM_WORDS,
     Address,
@@ -171,6 +172,16 @@ class Lowering(Emitter):
         elif op is ops.DISCARD and self.discarded is not None:
             return builder.append(ops.STORE, VOID, [self.discarded, TRUE])
         return builder.emit(op, type, operands, immediate)
+
+    def raw(self, old: Raw, operands: list[Value]) -> Value:
+        builder = self.builder
+        is_flat = any(isinstance(each, Address) and each.offset is not None for each in operands)
+        if is_flat or not self.target.takes_raw:
+            problem = "cannot point into this uniform" if self.target.takes_raw else "can only be compiled to SPIR-V"
+            Reporter(self.output.source.sources).stop(old.span, "spirv-only", f"{old.form.name} {problem}")
+        operands = [builder.access(each.root, each.indices) if isinstance(each, Address) else each for each in operands]
+        builder.block.instructions.append(Raw(builder.new_id(), old.form, old.type, operands))
+        return builder.block.instructions[-1]
 
     def outer_value(self, value: Value) -> Value:
         """What a value that is not a function's own has become."""

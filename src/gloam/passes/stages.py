@@ -22,6 +22,7 @@ class Stage:
         self.old = old
         self.entry = EntryPoint(old.name, old.stage, self.builder.function)
         self.entry.workgroup_size, self.entry.subgroup_size = old.workgroup_size, old.subgroup_size
+        self.entry.preamble = old.preamble
         self.builtins: dict[str, Term] = {}
         self.outputs = [self._variable(varying, OUTPUT) for varying in old.outputs]
 

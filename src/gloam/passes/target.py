@@ -18,7 +18,8 @@ class Target:
     - `regroups_bits` has a BITCAST between components of different widths;
     - `counts_levels` can ask a texture for its levels and samples;
     - `is_wgsl` means by each operation what the IR does, and derives overrides itself;
-    - `zeroes_memory` starts workgroup memory as zero by itself.
+    - `zeroes_memory` starts workgroup memory as zero by itself;
+    - `takes_raw` is SPIR-V, and so can have inline instructions.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Target:
         has_aggregates: bool = False,
         regroups_bits: bool = True,
         counts_levels: bool = True,
+        takes_raw: bool = False,
         is_wgsl: bool = False,
         zeroes_memory: bool = False,
     ) -> None:
@@ -43,6 +45,7 @@ class Target:
         self.has_aggregates = has_aggregates
         self.regroups_bits = regroups_bits
         self.counts_levels = counts_levels
+        self.takes_raw = takes_raw
         self.is_wgsl = is_wgsl
         self.zeroes_memory = zeroes_memory
 

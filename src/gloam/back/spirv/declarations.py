@@ -37,7 +37,8 @@ from gloam.core.types import (
     natural_struct,
     scalar_of,
 )
-from gloam.ir.module import Global, Instruction, Module
+from gloam.ir.module import Form, Global, Instruction, Module
+from gloam.ir.raw import Foreign
 from gloam.source.report import Reporter
 from gloam.spirv import op, spellings
 from gloam.spirv.enums import Capability, Decoration, Dim, ImageFormat
@@ -77,6 +78,8 @@ class Declarations:
         self.decorations = BytesWriter()
         self.section = BytesWriter()
         self.glsl = 0
+        self.imports = BytesWriter()  # Of the other instruction sets.
+        self.forms: dict[Form, int] = {}  # All the inline SPIR-V, with the ids of what it declares.
         self.shares_memory = False  # Whether any barrier orders storage or textures.
         self.variables: dict[Global, int] = {}
         self._unique: dict[tuple[int, ...], int] = {}
@@ -151,8 +154,40 @@ class Declarations:
             return self._image(type)
         if isinstance(type, Atomic):
             return self.type(type.element)
+        if isinstance(type, Foreign):
+            return self.word(type.form)
         assert type is VOID or isinstance(type, Sampler), type
         return self.unique(op.TypeVoid if type is VOID else op.TypeSampler, 0, [])
+
+    def word(self, word: object) -> int:
+        """What a word of a `Form` is in this module."""
+        if isinstance(word, Form):
+            return self.forms.get(word) or self._declare_form(word)
+        if isinstance(word, (Type, Value)):
+            return self.type(word) if isinstance(word, Type) else self.value(word)
+        assert isinstance(word, int)
+        return word
+
+    def head(self, form: Form, id: int) -> list[int]:
+        """The words between the opcode of a form and its operands. Its result `id` is decorated."""
+        self.forms[form] = id
+        for decoration in form.decorations:
+            self.forms[decoration] = 0
+            put(self.decorations, decoration.opcode, [id] + [self.word(word) for word in decoration.words])
+        return ([] if form.type is None else [self.type(form.type)]) + ([id] if form.has_result else [])
+
+    def _declare_form(self, form: Form) -> int:
+        words = [self.word(word) for word in form.words]
+        if form.opcode == op.ExtInstImport and words == string("GLSL.std.450"):
+            self.glsl = self.glsl or self.new_id()
+            return self.glsl
+        if form.opcode == op.ExtInstImport or form.opcode == op.String or form.decorations:
+            id = self.new_id()
+            section = {op.ExtInstImport: self.imports, op.String: self.strings}.get(form.opcode, self.section)
+            put(section, form.opcode, self.head(form, id) + words)
+        else:
+            id = self.forms[form] = self.unique(form.opcode, 0 if form.type is None else self.type(form.type), words)
+        return id
 
     def pointer(self, space: AddressSpace, target: int) -> int:
         return self.unique(op.TypePointer, 0, [spellings.STORAGE_CLASSES[space], target])

@@ -7,10 +7,12 @@ from librt.strings import BytesWriter
 from gloam.back.spirv.declarations import Declarations
 from gloam.back.spirv.images import ON_TEXTURES, write_texture_operation
 from gloam.back.spirv.instructions import InstructionWriter
+from gloam.back.spirv.raw import write_raw
 from gloam.back.spirv.words import patch, put, string
 from gloam.core import ops
 from gloam.core.types import Value, scalar_of
 from gloam.ir.module import PREFER_BRANCHES, PREFER_FLAT, Block, Call, Construct, Function, Instruction, Parameter
+from gloam.ir.raw import Raw
 from gloam.source.files import SourceFile, span_start
 from gloam.spirv import op
 from gloam.spirv.enums import StorageClass
@@ -94,6 +96,8 @@ class FunctionWriter(InstructionWriter):
             elif isinstance(instruction, Call):
                 arguments = [self.functions[instruction.callee]] + self.all_ids(instruction.operands)
                 self._define(instruction, self.result(op.FunctionCall, instruction.type, arguments))
+            elif isinstance(instruction, Raw):
+                self._define(instruction, write_raw(self, instruction))
             elif operation is ops.VARIABLE:
                 id = self._define(instruction, self.declarations.new_id())
                 put(self.variables, op.Variable, [self.declarations.type(instruction.type), id, StorageClass.Function])

@@ -6,11 +6,12 @@ from librt.strings import BytesWriter, write_u32_le
 
 from gloam.back.spirv.declarations import Declarations, resource_access
 from gloam.back.spirv.functions import FunctionWriter
+from gloam.back.spirv.raw import errors_in, refuse
 from gloam.back.spirv.words import put, string
 from gloam.core.constants import Constant
 from gloam.core.layout import STD140
 from gloam.core.types import INPUT, READ_WRITE, U32, UNIFORM, Value, vector
-from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, EntryPoint, Function, Global, Module
+from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, EntryPoint, Form, Function, Global, Module
 from gloam.ir.reach import globals_reached
 from gloam.passes.legalise import legalise
 from gloam.passes.target import Target, obeys
@@ -40,7 +41,7 @@ DEPTH_MODES: Final = {"less": ExecutionMode.DepthLess, "greater": ExecutionMode.
 
 
 def vulkan_target(environment: str, checks_bounds: bool) -> Target:
-    return Target(spellings.lacks, _lays_out, ENVIRONMENTS[environment] >= 6, checks_bounds)
+    return Target(spellings.lacks, _lays_out, ENVIRONMENTS[environment] >= 6, checks_bounds, takes_raw=True)
 
 
 def _lays_out(buffer: Global) -> bool:
@@ -50,9 +51,14 @@ def _lays_out(buffer: Global) -> bool:
 def write_spirv(
     module: Module, environment: str = "vulkan1.1", checks_bounds: bool = True, debug: bool = False
 ) -> bytes:
-    """The module must have an entry point. `debug` adds names and lines."""
+    """The module must have an entry point. `debug` adds names and lines. Inline SPIR-V is validated."""
     legal = legalise(module, vulkan_target(environment, checks_bounds), debug)
-    return ModuleWriter(legal, ENVIRONMENTS[environment], debug).write()
+    writer = ModuleWriter(legal, ENVIRONMENTS[environment], debug)
+    binary = writer.write()
+    if writer.declarations.forms and errors_in(binary, environment):
+        with_lines = ModuleWriter(legal, ENVIRONMENTS[environment], True).write()
+        refuse(errors_in(with_lines, environment), list(writer.declarations.forms), module.sources)
+    return binary
 
 
 class ModuleWriter:
@@ -85,6 +91,7 @@ class ModuleWriter:
             put(binary, op.Extension, string(extension))
         if declarations.glsl:
             put(binary, op.ExtInstImport, [declarations.glsl] + string("GLSL.std.450"))
+        binary.write(declarations.imports.getvalue())
         put(binary, op.MemoryModel, [AddressingModel.Logical, MemoryModel.GLSL450])
         for section in [
             self.entry_points,
@@ -100,6 +107,8 @@ class ModuleWriter:
 
     def _entry_point(self, entry: EntryPoint) -> None:
         id = self.functions[entry.function]
+        for form in entry.preamble:
+            self._add_to_preamble(form, id)
         for variable in entry.globals:
             self._decorate_varying(entry, id, variable)
         used = dict.fromkeys(entry.globals + (globals_reached(entry.function) if self.version >= 4 else []))
@@ -110,6 +119,18 @@ class ModuleWriter:
             put(self.modes, op.ExecutionMode, [id, ExecutionMode.OriginUpperLeft])
         elif entry.stage == COMPUTE:
             self._workgroup_size(entry, id)
+
+    def _add_to_preamble(self, form: Form, entry_id: int) -> None:
+        declarations = self.declarations
+        declarations.forms[form] = 0
+        words = [declarations.word(word) for word in form.words]
+        if form.opcode == op.Capability:
+            declarations.require(words[0])
+        elif form.opcode == op.Extension:
+            name = b"".join([word.to_bytes(4, "little") for word in words])
+            declarations.extensions[name.rstrip(b"\0").decode("utf-8", "replace")] = None
+        else:
+            put(self.modes, form.opcode, [entry_id] + words)
 
     def _decorate_varying(self, entry: EntryPoint, entry_id: int, variable: Global) -> None:
         declarations, varying = self.declarations, variable.varying
