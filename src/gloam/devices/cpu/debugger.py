@@ -129,6 +129,7 @@ class Debugger(Watcher):
     def __init__(self, module: Module, debug: Debug) -> None:
         self.statements = Statements(module)
         self.invocation = tuple(debug.invocation)
+        self.follows_first = debug.follows_first
         self.prints = self.statements.at_any(debug.print_at)
         self.breaks = self.statements.at_any(debug.break_at)
         self.stepping_depth: float = 0
@@ -140,7 +141,7 @@ class Debugger(Watcher):
     def start(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
         self.wave = wave = interpreter.wave
-        chosen = wave.live if len(self.invocation) <= len(wave.ids) else NOBODY
+        chosen = wave.live if len(self.invocation) <= len(wave.ids) and not self.follows_first else NOBODY
         for ids, wanted in zip(wave.ids, (*self.invocation, 0, 0), strict=False):
             chosen = wave.within(chosen, ids == wanted)
         self.lane = None if chosen is NOBODY else wave.first_of(chosen)
@@ -155,6 +156,11 @@ class Debugger(Watcher):
     def after(self, step: Step, arguments: Sequence[Any], result: Tree) -> None:
         if step.op is ops.VARIABLE:
             self.frames[-1].variables[step] = result
+        elif step.op is ops.STATEMENT and self.follows_first and not self.has_stopped:
+            self.frames[-1].statement = step
+            if step.source in self.breaks:
+                self.lane = self.wave.first_of(self.wave.mask)
+                self.stop()
         elif step.op is ops.STATEMENT and self.lane is not None and self.wave.at(self.wave.mask.lanes, self.lane):
             self.frames[-1].statement = step
             if step.source in self.prints:
@@ -164,7 +170,7 @@ class Debugger(Watcher):
                 self.stop()
 
     def finish(self) -> list[Diagnostic]:
-        if (self.prints or self.breaks) and not self.has_stopped:
+        if (self.prints or self.breaks) and not self.has_stopped and not self.follows_first:
             outcome = "did not reach a chosen line" if self.was_seen else "did not run"
             print(f"{name_invocation(self.wave.noun, self.invocation)} {outcome}", file=sys.stderr)
         return []

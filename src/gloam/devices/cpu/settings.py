@@ -14,6 +14,7 @@ class Debug:
     """`checks` looks for accesses out of bounds, data races, division by zero and NaN, in every invocation.
 
     `print_at` and `break_at` follow one: `invocation` is its global id, its pixel, or its index in a call.
+    With `follows_first`, they follow instead the first invocation that reaches a place in `break_at`.
     A loop is taken to be endless after `loop_limit` passes, which include those of the loops within it.
     """
 
@@ -22,6 +23,7 @@ class Debug:
     break_at: Sequence[Location] = ()
     invocation: Sequence[int] = (0,)
     loop_limit: int = MAX_DEBUGGED_LOOP_PASSES
+    follows_first: bool = False
 
     def __post_init__(self) -> None:
         for name in ("print_at", "break_at", "invocation"):
