@@ -9,7 +9,7 @@ from functools import partial
 from gloam.cli.options import add_source_options, source_keywords
 from gloam.cli.parallel import map_files
 from gloam.cli.streams import UsageError, print_diagnostics, read_input
-from gloam.shader.languages import language_of, refusal
+from gloam.shader.languages import is_checked_unasked, refusal
 from gloam.shader.shader import check
 from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, ShaderError
 from gloam.source.render import render_github, render_record
@@ -62,7 +62,7 @@ def _files(path: str, patterns: list[str]) -> list[str]:
             for name in inner
             if not name.startswith(".") and not _is_excluded(os.path.join(folder, name), patterns)
         )
-        files += [os.path.join(folder, name) for name in sorted(names) if language_of(name)]
+        files += [os.path.join(folder, name) for name in sorted(names) if is_checked_unasked(name)]
     return [os.path.normpath(file) for file in files if not _is_excluded(file, patterns)]
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
@@ -44,6 +45,12 @@ def _read_fx(text: str | bytes, path: str, options: Options) -> "Program":
     return analyse(text, path, options.include, options.defines, options.performance_mode)
 
 
+def _read_python(text: str | bytes, path: str, options: Options) -> "Program":
+    """The file imports `gloam.lang`, which stands above this package, so that is found by name as a plug-in is."""
+    program: Program = import_module("gloam.lang.files").analyse(text, path)
+    return program
+
+
 def _validate_binary(data: str | bytes, path: str, options: Options) -> list[Diagnostic]:
     from gloam.spirv import validate
 
@@ -56,14 +63,23 @@ def _validate_assembly(text: str | bytes, path: str, options: Options) -> list[D
     return validate_text(text, options.target_env, path=path)
 
 
-READERS: dict[str, Callable[[str | bytes, str, Options], "Program"]] = {"wgsl": _read_wgsl, "fx": _read_fx}
+READERS: dict[str, Callable[[str | bytes, str, Options], "Program"]] = {
+    "wgsl": _read_wgsl,
+    "fx": _read_fx,
+    "python": _read_python,
+}
 VALIDATORS = {"spv": _validate_binary, "spvasm": _validate_assembly}  # These can be checked, but not compiled.
 LANGUAGES = [*READERS, *VALIDATORS]
-SUFFIXES = {".wgsl": "wgsl", ".fx": "fx", ".spv": "spv", ".spvasm": "spvasm"}
+SUFFIXES = {".wgsl": "wgsl", ".fx": "fx", ".py": "python", ".spv": "spv", ".spvasm": "spvasm"}
 
 
 def language_of(path: str) -> str | None:
     return SUFFIXES.get(path[path.rfind(".") :].lower())
+
+
+def is_checked_unasked(path: str) -> bool:
+    """Reading Python runs it, so such a file must be named, and is never taken from a folder."""
+    return language_of(path) not in (None, "python")
 
 
 def choose_language(language: str | None, path: str) -> str:

@@ -35,3 +35,10 @@ MAX_FX_TEXTURE_BYTES: Final = 16 << 30  # Of a whole chain.
 MAX_ANIMATION_BYTES: Final = 2 << 30  # The frames of an animated picture, which are held all at once.
 MAX_LOOP_PASSES: Final = 1 << 24  # On the cpu device: of one loop and the loops within it, taken together.
 MAX_DEBUGGED_LOOP_PASSES: Final = 100_000
+
+# Python.
+MAX_PYTHON_DEPTH: Final = 512  # Of expressions and blocks, through all the calls that lead to them.
+MAX_PYTHON_CALL_DEPTH: Final = 64
+MAX_PYTHON_SPECIALISATIONS: Final = 10_000  # Copies of functions for different arguments, in one entry point.
+MAX_PRINTED_WORDS: Final = 1024  # In one printed value.
+MAX_LOG_WORDS: Final = 1 << 20  # Printed by one launch.

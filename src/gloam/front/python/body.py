@@ -1,0 +1,186 @@
+"""A function while it is translated: its names, and the IR so far.
+
+Python declares nothing, so a variable starts as SSA values of the type that it is first given. When that turns out not
+to do, because its address is needed or its literal meets another type, the function is started again with a hint.
+"""
+
+from __future__ import annotations
+
+import ast
+from typing import NoReturn
+
+from gloam.core import ops
+from gloam.core.constants import Constant, zero
+from gloam.core.types import FUNCTION, READ_WRITE, VOID, Type, Value
+from gloam.front.python.faults import Fault, Reported, RetryFunction
+from gloam.front.python.markers import TYPES
+from gloam.front.python.meanings import Closure, Variable
+from gloam.front.python.unit import Specialised, Unit
+from gloam.ir.flow import NO_INDICES, FlowBuilder, Local, Place, named, place_of
+from gloam.ir.module import Block, Function, Instruction
+from gloam.source.limits import MAX_STATEMENT_DEPTH
+
+
+class Hints:
+    def __init__(self) -> None:
+        self.types: dict[str, Type] = {}
+        self.in_memory: set[str] = set()
+        self.results: list[Type] = []  # Each is wider than the last.
+
+
+class Alias:
+    """A name for something that is no value: a literal, a function, an array. `block` is where it was bound."""
+
+    def __init__(self, meaning: object, block: Block) -> None:
+        self.meaning = meaning
+        self.block = block
+
+
+class Loop:
+    """`has_broken` is the flag of a loop that has an `else`."""
+
+    def __init__(self, depth: int, carried: list[Place], has_broken: Place | None) -> None:
+        self.depth = depth
+        self.carried = carried
+        self.has_broken = has_broken
+        self.born: list[Variable] = []
+
+
+class Body:
+    """A name that is bound to None has had its error reported."""
+
+    def __init__(self, unit: Unit, closure: Closure, hints: Hints) -> None:
+        self.unit = unit
+        self.closure = closure
+        self.definition = closure.definition
+        self.hints = hints
+        self.function = Function(self.definition.name, VOID, self.definition.name_span())
+        self.builder = FlowBuilder(TYPES, self.function, unit.compilation.debug)
+        self.outcome = Specialised(self.function)
+        self.names: dict[str, Variable | Alias | None] = {}
+        self.loops: list[Loop] = []
+        self.inputs: dict[str, Value] = {}
+        self.shown: dict[tuple[str, Type], Place] = {}
+        self.signs: dict[Value, int] = {}
+        self.result: Type | None = hints.results[-1] if hints.results else None
+        self.result_is_declared = False
+        self.result_literals: list[object] = []  # What it has returned so far, while all of that was literals.
+        self.early_exits: list[Instruction] = []  # Returns that wait for a zero of the result's type.
+
+    def locate(self, node: ast.expr) -> object:
+        """The meaning of an expression, which is a reference if it can be assigned."""
+        raise NotImplementedError
+
+    def evaluate(self, node: ast.expr) -> object:
+        """As `locate`, but with the value read, unless it is an array."""
+        raise NotImplementedError
+
+    def for_callee(self, closure: Closure, hints: Hints) -> Body:
+        raise NotImplementedError
+
+    def translate(self) -> None:
+        raise NotImplementedError
+
+    def at(self, node: ast.expr | ast.stmt | ast.arg) -> None:
+        self.builder.span = self.definition.span(node)
+
+    def report(self, fault: Fault) -> None:
+        self.unit.report(fault, fault.span or self.builder.span, None)
+        self.outcome.has_errors = True
+
+    def check_nesting(self) -> None:
+        if len(self.builder.frames) >= MAX_STATEMENT_DEPTH:
+            raise Fault(
+                "limit", f"branches and loops can be nested at most {MAX_STATEMENT_DEPTH} deep, counting `elif`"
+            )
+
+    def leave(self) -> None:
+        """Returns with a result that does not matter."""
+        self.early_exits.append(self.builder.append(ops.RETURN, VOID, []))
+        self.builder.reachable = False
+
+    def is_open(self, block: Block) -> bool:
+        return block is self.builder.block or block in self.builder.outer_blocks
+
+    def declare(self, name: str, value: Value) -> Variable:
+        """A variable for the rest of the function, wherever in it this is."""
+        builder = self.builder
+        in_memory = name in self.hints.in_memory or value.type.has_array
+        if not in_memory:
+            depth = self.loops[-1].depth if self.loops else 0
+            place = Place(Local(name, zero(value.type) if builder.frames else named(value, name), depth), NO_INDICES)
+        else:
+            place = self.memory(name, value.type) if builder.frames else place_of(builder.variable(value, name))
+        variable = Variable(name, place, builder.block)
+        if builder.frames:
+            builder.write(place, value)
+        self._show(variable)
+        if self.loops and not in_memory:
+            self.loops[-1].born.append(variable)
+        self.names[name] = variable
+        return variable
+
+    def _show(self, variable: Variable) -> None:
+        """The debugger reads a copy in memory, so that what is known of the values is the same with it and without."""
+        root, key = variable.place.root, (variable.name, variable.type)
+        if self.builder.debug and isinstance(root, Local):
+            if key in self.shown or self.builder.frames:
+                self.shown[key] = self.shown.get(key) or self.memory(variable.name, variable.type)
+                self.builder.write(self.shown[key], root.value)
+            else:
+                self.shown[key] = place_of(self.builder.variable(root.value, variable.name))
+
+    def memory(self, name: str, type: Type) -> Place:
+        """A variable in memory that starts as zero when the function does."""
+        pointer = TYPES.pointer(FUNCTION, type, READ_WRITE)
+        variable = Instruction(self.builder.new_id(), ops.VARIABLE, pointer, [zero(type)], 0, self.builder.span)
+        self.function.body.instructions.insert(0, variable)
+        return place_of(named(variable, name))
+
+    def temporary(self, initial: Value, depth: int) -> Place:
+        """An unnamed variable, as if it had been declared inside only `depth` of the open constructs."""
+        return Place(Local("", initial, depth), NO_INDICES)
+
+    def find(self, name: str) -> Variable | Alias:
+        """What a name that is in `names` is bound to, for reading it."""
+        bound = self.names[name]
+        if bound is None:
+            raise Reported()
+        if isinstance(bound, Variable) and (
+            bound.has_expired or (bound.follows_expired and not self.is_open(bound.block))
+        ):
+            self.move_to_memory(bound)
+        return bound
+
+    def move_to_memory(self, variable: Variable) -> NoReturn:
+        self.hints.in_memory.add(variable.name)
+        raise RetryFunction()
+
+    def write(self, variable: Variable, place: Place, value: Value) -> None:
+        """`place` is the variable or a part of it."""
+        root = place.root
+        if isinstance(root, Local):
+            # A loop carries the variables that its statements assign, and cannot foresee other changes.
+            loop = self.loops[-1] if self.loops else None
+            is_unforeseen = loop is not None and root.depth < loop.depth and variable.place not in loop.carried
+            if is_unforeseen or not all(isinstance(index, Constant) for index in place.indices):
+                self.move_to_memory(variable)
+        self.builder.write(place, value)
+        self._show(variable)
+
+    def retype(self, variable: Variable, type: Type) -> NoReturn:
+        self.hints.types[variable.name] = type
+        raise RetryFunction()
+
+    def reconsider(self, value: Value, type: Type) -> None:
+        """If a value was read from a variable that has only a literal's type, gives the variable this type."""
+        for bound in self.names.values():
+            if isinstance(bound, Variable) and bound.is_tentative and bound.last_read is value:
+                self.retype(bound, type)
+
+    def input(self, name: str, type: Type) -> Value:
+        """A built-in value of the stage. Each function that needs one takes it as a further parameter."""
+        if name not in self.inputs:
+            self.inputs[name] = self.builder.add_parameter(type, name)
+            self.outcome.inputs.append(name)
+        return self.inputs[name]

@@ -1,0 +1,202 @@
+"""Sends each call to what handles its kind of callee."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from functools import partial
+from types import FunctionType, MethodType
+from typing import Any, Final
+
+from gloam.core import ops
+from gloam.core.types import READ, VOID, Atomic, Pointer, Struct, Value
+from gloam.front.builtins import BY_POINTER
+from gloam.front.program import Request
+from gloam.front.python import library
+from gloam.front.python.asm.block import inline_spirv
+from gloam.front.python.body import Body
+from gloam.front.python.builtin_calls import BUILTINS, call_builtin
+from gloam.front.python.constructors import construct
+from gloam.front.python.conversions import adopt, coerce, mismatch
+from gloam.front.python.faults import Fault, unsupported
+from gloam.front.python.markers import Intrinsic, annotation_of, marked_of
+from gloam.front.python.meanings import Closure, Imported, Method, Reference, describe, is_static
+from gloam.front.python.memory import load, pointer_to
+from gloam.front.python.messages import note_barrier, print_
+from gloam.front.python.operators import in_python
+from gloam.front.python.sequences import items_of
+from gloam.front.python.specialisation import bind, call_closure, closure_of
+from gloam.front.python.stage_values import BY_FUNCTION, require_stage, stage_value
+from gloam.ir.module import COMPUTE, FRAGMENT
+from gloam.passes.link import Linker
+from gloam.source.report import did_you_mean
+
+# Python's functions that have no effect and read nothing but their arguments, beside those of `library`.
+PURE: Final = frozenset("bin chr complex format hex ord repr sorted str".split())
+TAKING_PLACES: Final = frozenset(["asm", *[name for name, row in BUILTINS.items() if row.matching == BY_POINTER]])
+ITERATORS: Final = frozenset(["enumerate", "zip", "reversed"])
+NUMPY_NAMES: Final = {"absolute": "abs", "minimum": "min", "maximum": "max", "power": "pow", "rint": "round"}
+
+
+def call_expression(body: Body, node: ast.Call) -> object:
+    callee = body.evaluate(node.func)
+    takes_places = isinstance(callee, Imported) or (isinstance(callee, Intrinsic) and callee.name in TAKING_PLACES)
+    arguments: list[object] = []
+    for each in node.args:
+        if isinstance(each, ast.Starred):
+            arguments += items_of(body, body.evaluate(each.value))
+        else:
+            arguments.append(_argument(body, each, takes_places))
+    keywords: dict[str, object] = {}
+    for keyword in node.keywords:
+        if keyword.arg is None:
+            raise unsupported("pass `**` arguments", "name each argument")
+        keywords[keyword.arg] = _argument(body, keyword.value, takes_places)
+    body.at(node)
+    if isinstance(callee, Intrinsic) and callee.name == "asm":
+        return inline_spirv(body, node, [load(body, each) for each in arguments], keywords)
+    return call(body, callee, arguments, keywords)
+
+
+def _argument(body: Body, node: ast.expr, takes_places: bool) -> object:
+    """A struct is not read yet, because the callee may change it."""
+    meaning = body.locate(node)
+    if takes_places or (isinstance(meaning, Reference) and isinstance(meaning.type, (Struct, Atomic))):
+        return meaning
+    return load(body, meaning)
+
+
+def call(body: Body, callee: Any, arguments: list[object], keywords: dict[str, object]) -> object:
+    if isinstance(callee, Intrinsic):
+        return _intrinsic(body, callee.name, arguments, keywords)
+    if isinstance(callee, Closure):
+        return call_closure(body, callee, arguments, keywords)
+    if isinstance(callee, Method):
+        return call(body, callee.function, [callee.receiver, *arguments], keywords)
+    if isinstance(callee, MethodType):
+        return call(body, callee.__func__, [adopt(body, callee.__self__), *arguments], keywords)
+    if isinstance(callee, partial):
+        given = {name: adopt(body, value) for name, value in callee.keywords.items()}
+        return call(body, callee.func, [adopt(body, each) for each in callee.args] + arguments, given | keywords)
+    if isinstance(callee, Imported):
+        return _imported(body, callee, arguments, keywords)
+    marked = marked_of(callee)
+    if marked is not None and marked.stage:
+        message = f"`{marked.function.__name__}` is a {marked.stage} shader, which only the host can start"
+        raise Fault("entry-point", message, "move what they share into a `gl.function`")
+    function = callee if marked is None else marked.function
+    package = str(getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
+    if isinstance(function, FunctionType) and (marked or not _is_library(function, package)):
+        return call_closure(body, closure_of(body.unit.compilation, function, marked), arguments, keywords)
+    arguments = [load(body, each) for each in arguments]
+    keywords = {name: load(body, each) for name, each in keywords.items()}
+    annotation = None if package == "builtins" else annotation_of(callee)
+    if annotation is not None:
+        return construct(body, annotation.value_type(), arguments, keywords)
+    return _library_call(body, callee, package, arguments, keywords)
+
+
+def _is_library(function: FunctionType, package: str) -> bool:
+    """A module of the user's can have the name of a standard one, so its place decides."""
+    is_standard = function.__code__.co_filename.startswith((sys.base_prefix, "<frozen"))
+    return package in ("numpy", "gloam") or (package in sys.stdlib_module_names and is_standard)
+
+
+def _intrinsic(body: Body, name: str, arguments: list[object], keywords: dict[str, object]) -> object:
+    if name == "asm":
+        raise unsupported("call `gl.asm` through another function", "call it directly")
+    if name in library.INTRINSICS:
+        return _from_library(body, name, library.INTRINSICS[name], [load(body, each) for each in arguments], keywords)
+    if keywords or (arguments and name in BY_FUNCTION):
+        raise Fault("argument-count", f"`{name}` takes no {'keywords' if keywords else 'arguments'}")
+    if name in BY_FUNCTION:
+        return stage_value(body, name)
+    return call_builtin(body, name, arguments if name in TAKING_PLACES else [load(body, each) for each in arguments])
+
+
+def _library_call(
+    body: Body, callee: Any, package: str, arguments: list[object], keywords: dict[str, object]
+) -> object:
+    name = str(getattr(callee, "__name__", ""))
+    is_python = package == "builtins" and getattr(sys.modules[package], name, None) is callee
+    if is_python and name == "print":
+        return print_(body, arguments, keywords)
+    is_math = package == "math" or (package == "numpy" and type(callee).__name__ == "ufunc")
+    is_known = is_math or package == "_operator" or (is_python and (name in library.PYTHON or name in PURE))
+    owner = getattr(callee, "__self__", None)
+    if (is_known or isinstance(owner, (int, float, str, tuple, dict))) and _is_for_python(name, arguments, keywords):
+        result = in_python(partial(callee, **keywords), arguments)
+        is_lazy = name in ITERATORS or isinstance(owner, dict) and name in ("items", "keys", "values")
+        return adopt(body, in_python(list, [result]) if is_lazy else result)
+    table = library.PYTHON if is_python else library.MATH if package == "math" else {}
+    if name in table:
+        return _from_library(body, name, table[name], arguments, keywords)
+    shared_name = NUMPY_NAMES.get(name, name.replace("arc", "a"))
+    if is_math and shared_name in BUILTINS and not keywords:
+        return call_builtin(body, shared_name, arguments)
+    if not callable(callee):
+        raise Fault("type-mismatch", f"{describe(callee)} cannot be called")
+    instead = (
+        f"use `gl.{name}`" if name in BUILTINS else "compute it before the launch, and pass it or keep it in a global"
+    )
+    raise unsupported(f"call `{name or describe(callee)}`", instead)
+
+
+def _is_for_python(name: str, arguments: list[object], keywords: dict[str, object]) -> bool:
+    is_special = name in ("breakpoint", "type", "isinstance", "pop", "popitem", "clear", "update", "setdefault")
+    return not is_special and is_static(arguments) and is_static(list(keywords.values()))
+
+
+def _from_library(
+    body: Body, name: str, function: library.Function, arguments: list[object], keywords: dict[str, object]
+) -> object:
+    if name == "zip":
+        keywords.pop("strict", None)
+    if keywords:
+        given = bind(name, function.parameters, function.most, arguments, keywords)
+        arguments = [given[each] for each in function.parameters if each in given]
+    if not function.least <= len(arguments) <= function.most:
+        raise Fault("argument-count", f"in a shader, `{name}` cannot take {len(arguments)} arguments")
+    return function.call(body, arguments)
+
+
+def _imported(body: Body, callee: Imported, arguments: list[object], keywords: dict[str, object]) -> object:
+    program, name = callee.program, callee.name
+    if not name:
+        if not arguments or not isinstance(arguments[0], str):
+            raise Fault("argument-count", "`call` takes the name of a function first")
+        name, arguments = arguments[0], arguments[1:]
+    names = [each for each in program.function_names if each not in program.stages]
+    if name not in names:
+        raise Fault("unknown-name", f"{program.paths[0]} has no function `{name}`", did_you_mean(name, names))
+    unit = body.unit
+    linker = unit.compilation.linkers.setdefault(program, Linker(unit.compilation.module))
+    linked = linker.link(name, lambda: program.lower(Request([name], freeze=True, debug=unit.compilation.debug)))
+    for variable in linked.globals:
+        if variable.binding >= 0 or variable.space.is_buffer:
+            message = f"`{name}` uses `{variable.name}`, which is bound in its own shader"
+            raise Fault("binding", message, "give the function a parameter for it")
+        unit.globals[variable] = variable
+    if ops.BARRIER in linked.ops or ops.UNIFORM_LOAD in linked.ops:
+        require_stage(body, name, (COMPUTE,))
+        note_barrier(body)
+    if not linked.ops.isdisjoint([ops.DISCARD, ops.DERIVATIVE_X, ops.DERIVATIVE_Y, ops.DERIVATIVE_WIDTH]):
+        require_stage(body, name, (FRAGMENT,))
+    parameters = linked.function.body.parameters
+    given = bind(name, [each.name for each in parameters], len(parameters), arguments, keywords)
+    if len(given) < len(parameters):
+        raise Fault("argument-count", f"`{name}` takes {len(parameters)} arguments, not {len(given)}")
+    values = [_foreign_argument(body, given[each.name], each) for each in parameters]
+    result = body.builder.call(linked.function, values)
+    return None if result.type is VOID else result
+
+
+def _foreign_argument(body: Body, argument: object, parameter: Value) -> Value:
+    type = parameter.type
+    if not isinstance(type, Pointer):
+        return coerce(body, load(body, argument), type)
+    if isinstance(argument, Reference) and argument.type is type.element:
+        pointer = pointer_to(body, argument, type.access != READ)
+        if isinstance(pointer.type, Pointer) and pointer.type.space is type.space:
+            return pointer
+    raise mismatch(argument, type)

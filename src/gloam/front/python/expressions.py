@@ -1,0 +1,318 @@
+"""Gives each expression its meaning."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Final
+
+from gloam.core import ops
+from gloam.core.constants import FALSE, TRUE, Constant, zero
+from gloam.core.types import BOOL, Scalar, Type, Value, Vector
+from gloam.front.program import Program
+from gloam.front.python.attributes import attribute, special_method
+from gloam.front.python.body import Alias, Body
+from gloam.front.python.calls import call, call_expression
+from gloam.front.python.captures import read_attribute
+from gloam.front.python.conversions import adopt, coerce, common_type, concrete, truth, unpacked
+from gloam.front.python.definitions import Definition, FunctionNode
+from gloam.front.python.faults import Fault, unsupported
+from gloam.front.python.markers import Record
+from gloam.front.python.meanings import Closure, Imported, describe, is_static
+from gloam.front.python.memory import load, subscript
+from gloam.front.python.messages import formatted
+from gloam.front.python.names import assign, look_up, with_captures
+from gloam.front.python.operators import EQUAL, OPERATORS, Operator, binary, in_python, unary
+from gloam.front.python.sequences import items_of
+from gloam.source.limits import MAX_CONSTRUCTED, MAX_PYTHON_DEPTH
+
+Later = Callable[[], object]
+
+_GROWING: Final = "use a list of a fixed size, or a `gl.struct`"
+UNSUPPORTED: Final[dict[type, tuple[str, str]]] = {
+    ast.Dict: ("make a dict", _GROWING),
+    ast.DictComp: ("make a dict", _GROWING),
+    ast.Set: ("make a set", _GROWING),
+    ast.SetComp: ("make a set", _GROWING),
+    ast.Yield: ("yield", "write the results to an array"),
+    ast.YieldFrom: ("yield", "write the results to an array"),
+    ast.Starred: ("unpack with `*` here", "name each item"),
+}
+
+
+def locate(body: Body, node: ast.expr) -> object:
+    if isinstance(node, ast.Name):
+        body.at(node)
+        return look_up(body, node.id)
+    if isinstance(node, ast.Constant):
+        return node.value
+    unit = body.unit
+    unit.depth += 1
+    if unit.depth > MAX_PYTHON_DEPTH:
+        body.at(node)
+        raise Fault("limit", f"expressions and blocks can be nested at most {MAX_PYTHON_DEPTH} deep")
+    meaning = _compound(body, node)
+    unit.depth -= 1
+    return meaning
+
+
+def _compound(body: Body, node: ast.expr) -> object:
+    if isinstance(node, ast.BinOp):
+        left, right = body.evaluate(node.left), body.evaluate(node.right)
+        body.at(node)
+        return operate(body, OPERATORS[type(node.op)], left, right)
+    if isinstance(node, ast.Attribute):
+        base = body.locate(node.value)
+        body.at(node)
+        return attribute(body, base, node.attr)
+    if isinstance(node, ast.Call):
+        return call_expression(body, node)
+    if isinstance(node, ast.Subscript):
+        base, index = body.locate(node.value), body.evaluate(node.slice)
+        body.at(node)
+        program = read_attribute(base, "program") if isinstance(index, str) else None
+        return Imported(program, str(index)) if isinstance(program, Program) else subscript(body, base, index)
+    if isinstance(node, ast.Compare):
+        return _comparison(body, node, body.evaluate(node.left), 0)
+    if isinstance(node, ast.Tuple):
+        return tuple(_items(body, node.elts))
+    if isinstance(node, ast.UnaryOp):
+        return _unary(body, node)
+    if isinstance(node, ast.BoolOp):
+        return _logical(body, node, 0, False)
+    return _rarer(body, node)
+
+
+def _rarer(body: Body, node: ast.expr) -> object:
+    if isinstance(node, ast.IfExp):
+        return _conditional(body, node)
+    if isinstance(node, ast.List):
+        return _items(body, node.elts)
+    if isinstance(node, (ast.ListComp, ast.GeneratorExp)):
+        return _comprehension(body, node.elt, node.generators)
+    if isinstance(node, ast.JoinedStr):
+        return formatted(body, node)
+    if isinstance(node, ast.Lambda):
+        return with_captures(body, inner_function(body, node))
+    if isinstance(node, ast.NamedExpr):
+        meaning = body.evaluate(node.value)
+        body.at(node)
+        assign(body, node.target.id, meaning)
+        return meaning
+    if isinstance(node, ast.Slice):
+        bounds = [None if each is None else body.evaluate(each) for each in (node.lower, node.upper, node.step)]
+        return in_python(slice, bounds)
+    body.at(node)
+    what, instead = UNSUPPORTED.get(type(node), ("use this kind of expression", ""))
+    raise unsupported(what, instead)
+
+
+def inner_function(body: Body, node: FunctionNode) -> Closure:
+    outer = body.definition
+    definition = outer.inner.get(node) or outer.inner.setdefault(node, Definition(node, outer.file, outer.line_offsets))
+    closure = Closure(definition, body.closure.home)
+    arguments = node.args
+    defaults: list[tuple[str, ast.expr | None]] = [
+        *zip(definition.positional[::-1], arguments.defaults[::-1], strict=False)
+    ]
+    defaults += zip([each.arg for each in arguments.kwonlyargs], arguments.kw_defaults, strict=True)
+    closure.defaults = {name: body.evaluate(each) for name, each in defaults if each is not None}
+    annotations = [(each.arg, each.annotation) for each in definition.parameters]
+    annotations.append(("return", node.returns if isinstance(node, ast.FunctionDef) else None))
+    closure.annotations = {name: body.evaluate(each) for name, each in annotations if each is not None}
+    return closure
+
+
+def _items(body: Body, nodes: list[ast.expr]) -> list[object]:
+    items: list[object] = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            items += items_of(body, body.evaluate(node.value))
+        else:
+            items.append(body.evaluate(node))
+    return items
+
+
+def operate(body: Body, row: Operator, left: object, right: object) -> object:
+    if _is_struct(left) or _is_struct(right):
+        for receiver, name, other in ((left, row.method, right), (right, row.reflected, left)):
+            method = special_method(body, receiver, name)
+            if method is not None:
+                return call(body, method, [other], {})
+    result = binary(body, row, left, right)
+    return result if isinstance(result, Value) else adopt(body, result)
+
+
+def _is_struct(meaning: object) -> bool:
+    return isinstance(meaning, Value) and isinstance(meaning.type, Record)
+
+
+def _unary(body: Body, node: ast.UnaryOp) -> object:
+    if isinstance(node.op, ast.Not):
+        return _settled(body.builder.emit(ops.NOT, BOOL, [condition(body, node.operand)]))
+    operand, row = body.evaluate(node.operand), OPERATORS[type(node.op)]
+    body.at(node)
+    method = special_method(body, operand, row.method)
+    return unary(body, row, operand) if method is None else call(body, method, [], {})
+
+
+def _settled(truth_value: Value) -> object:
+    return truth_value.integer != 0 if isinstance(truth_value, Constant) else truth_value
+
+
+def condition(body: Body, node: ast.expr) -> Value:
+    """Whether an expression is true. Here the sides of `and` and `or` need not have one type."""
+    meaning = _logical(body, node, 0, True) if isinstance(node, ast.BoolOp) else body.evaluate(node)
+    body.at(node)
+    return truth(body, meaning)
+
+
+def _logical(body: Body, node: ast.BoolOp, position: int, as_condition: bool) -> object:
+    operand = node.values[position]
+    first = condition(body, operand) if as_condition else body.evaluate(operand)
+    if position + 1 == len(node.values):
+        return first
+    body.at(operand)
+    is_true = truth(body, first)
+    is_slight = _is_slight(node.values[position + 1], 2) and position + 2 == len(node.values)
+
+    def rest() -> object:
+        return _logical(body, node, position + 1, as_condition)
+
+    if isinstance(node.op, ast.And):
+        return choose(body, is_true, rest, lambda: FALSE if first is is_true else first, is_slight)
+    return choose(body, is_true, lambda: TRUE if first is is_true else first, rest, is_slight)
+
+
+def _is_slight(node: ast.expr, depth: int) -> bool:
+    """Whether an expression is so small, and so free of effects, that computing it always is better than a branch."""
+    if depth and isinstance(node, ast.Compare):
+        return all(_is_slight(each, depth - 1) for each in [node.left, *node.comparators])
+    if depth and isinstance(node, ast.UnaryOp):
+        return _is_slight(node.operand, depth - 1)
+    return isinstance(node, (ast.Name, ast.Constant))
+
+
+def _conditional(body: Body, node: ast.IfExp) -> object:
+    is_slight = _is_slight(node.body, 1) and _is_slight(node.orelse, 1)
+    test = condition(body, node.test)
+    return choose(body, test, lambda: body.evaluate(node.body), lambda: body.evaluate(node.orelse), is_slight)
+
+
+def choose(body: Body, test: Value, if_true: Later, if_false: Later, is_slight: bool) -> object:
+    """One of two meanings, of which only the chosen one is computed, unless both are slight."""
+    builder = body.builder
+    if isinstance(test, Constant):
+        return if_true() if test.integer else if_false()
+    span, depth = builder.span, len(builder.frames)
+    if is_slight:
+        return _select(body, test, if_true(), if_false(), span)
+    body.check_nesting()
+    builder.begin_if(test)
+    first = if_true()
+    kept = None
+    if not is_static(first):
+        first = concrete(body, first)
+        kept = body.temporary(zero(first.type), depth)
+        builder.write(kept, first)
+    builder.begin_else()
+    second = if_false()
+    builder.span = span
+    type = common_type(body, [first, second])
+    # The first arm has ended, so if its value must be converted, that is done after both.
+    is_late = kept is not None and kept.type is not type
+    result = kept if kept and not is_late else body.temporary(zero(type) if kept else coerce(body, first, type), depth)
+    builder.write(result, coerce(body, second, type))
+    builder.end()
+    if kept is not None and is_late:
+        return _select(body, test, builder.read(kept), builder.read(result), span)
+    return unpacked(body, builder.read(result))
+
+
+def _select(body: Body, test: Value, first: object, second: object, span: int) -> object:
+    builder = body.builder
+    builder.span = span
+    type: Type = common_type(body, [first, second])
+    a, b = coerce(body, first, type), coerce(body, second, type)
+    if b is FALSE or a is TRUE:
+        return builder.apply(ops.AND, [test, a]) if b is FALSE else builder.apply(ops.OR, [test, b])
+    if isinstance(type, (Scalar, Vector)):
+        return builder.apply(ops.SELECT, [b, a, test])
+    return choose(body, test, lambda: a, lambda: b, False)
+
+
+def _comparison(body: Body, node: ast.Compare, left: object, position: int) -> object:
+    right = body.evaluate(node.comparators[position])
+    body.at(node)
+    outcome = _compared(body, node.ops[position], left, right)
+    if position + 1 == len(node.ops):
+        return outcome
+    is_slight = all(_is_slight(each, 1) for each in node.comparators[position + 1 :])
+    test = truth(body, outcome)
+    return choose(body, test, lambda: _comparison(body, node, right, position + 1), lambda: False, is_slight)
+
+
+def _compared(body: Body, operator: ast.cmpop, left: object, right: object) -> object:
+    if isinstance(operator, (ast.Is, ast.IsNot)):
+        if not (is_static(left) and is_static(right)) and left is not None and right is not None:
+            raise unsupported(f"tell whether {describe(left)} `is` {describe(right)}", "compare with `==`")
+        return (left is right) == isinstance(operator, ast.Is)
+    if not isinstance(operator, (ast.In, ast.NotIn)):
+        return operate(body, OPERATORS[type(operator)], left, right)
+    if is_static(left) and is_static(right):
+        found = truth(body, in_python(lambda item, whole: item in whole, [left, right]))
+    else:
+        found = FALSE
+        for item in items_of(body, right):
+            matches = truth(body, binary(body, EQUAL, left, item))
+            found = matches if found is FALSE else body.builder.apply(ops.OR, [found, matches])
+    return _settled(found if isinstance(operator, ast.In) else body.builder.emit(ops.NOT, BOOL, [found]))
+
+
+def _comprehension(body: Body, element: ast.expr, clauses: list[ast.comprehension]) -> list[object]:
+    """It is written out in full, so its length and its conditions must be known at compile time."""
+    if not clauses:
+        return [body.evaluate(element)]
+    clause = clauses[0]
+    iterable = body.evaluate(clause.iter)
+    body.at(clause.iter)
+    names = [node.id for node in ast.walk(clause.target) if isinstance(node, ast.Name)]
+    outer = {name: body.names[name] for name in names if name in body.names}
+    results: list[object] = []
+    try:
+        for item in items_of(body, iterable):
+            _bind_item(body, clause.target, item)
+            if all(_passes(body, test) for test in clause.ifs):
+                results += _comprehension(body, element, clauses[1:])
+            if len(results) > MAX_CONSTRUCTED:
+                raise Fault("limit", f"a comprehension can have at most {MAX_CONSTRUCTED} items", "write a `for` loop")
+    finally:
+        for name in names:
+            body.names.pop(name, None)
+        body.names.update(outer)
+    return results
+
+
+def _passes(body: Body, test: ast.expr) -> bool:
+    outcome = condition(body, test)
+    if not isinstance(outcome, Constant):
+        instead = "keep every item and choose its value, as in `x if wanted else 0`, or write a `for` loop"
+        raise Fault("growing-list", "the length of a list cannot depend on what happens at run time", instead)
+    return outcome.integer != 0
+
+
+def _bind_item(body: Body, target: ast.expr, item: object) -> None:
+    if isinstance(target, ast.Name):
+        body.names[target.id] = Alias(item, body.builder.block)
+    elif isinstance(target, (ast.Tuple, ast.List)):
+        for part, each in zip(target.elts, unpack(body, item, len(target.elts)), strict=True):
+            _bind_item(body, part, each)
+    else:
+        raise unsupported("assign to this in a comprehension", "use a name")
+
+
+def unpack(body: Body, meaning: object, count: int) -> list[object]:
+    items = items_of(body, load(body, meaning))
+    if len(items) != count:
+        raise Fault("type-mismatch", f"{len(items)} values cannot be unpacked into {count}")
+    return items

@@ -1,0 +1,51 @@
+"""The ways in which the walk over a function is cut short."""
+
+from mypy_extensions import mypyc_attr
+
+from gloam.source.files import NOWHERE
+
+
+@mypyc_attr(native_class=False)
+class Fault(Exception):
+    """The source is wrong. Without a `span`, the place is whatever was being translated."""
+
+    def __init__(self, code: str, message: str, help: str = "", span: int = NOWHERE) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.help = help
+        self.span = span
+
+
+@mypyc_attr(native_class=False)
+class Reported(Exception):
+    """This statement depends on one whose error has been reported."""
+
+
+@mypyc_attr(native_class=False)
+class Diverged(Exception):
+    """Inline SPIR-V never came back, so the rest of the statement does not run."""
+
+
+@mypyc_attr(native_class=False)
+class RetryFunction(Exception):
+    """The function has a new hint about one of its variables."""
+
+
+@mypyc_attr(native_class=False)
+class RetryCall(Exception):
+    """The function turns out to change an argument, which must then be passed by reference."""
+
+
+@mypyc_attr(native_class=False)
+class RetryKernel(Exception):
+    """The entry point has a new hint about its memory or its barriers."""
+
+
+def unsupported(what: str, instead: str) -> Fault:
+    return Fault("unsupported", f"a shader cannot {what}", instead)
+
+
+def growing_list() -> Fault:
+    instead = "make it at its full size, as in `items = [0.0] * 8`, and count the entries in use"
+    return Fault("growing-list", "a list cannot grow or shrink in a shader", instead)

@@ -1,0 +1,139 @@
+"""What an expression can mean, besides a value of the IR or a plain Python object.
+
+A Python number is a literal, which has no type until it meets one. Tuples and lists hold meanings.
+"""
+
+from __future__ import annotations
+
+from types import FunctionType, ModuleType
+
+from gloam.core.types import Array, Type, Value
+from gloam.front.program import Program
+from gloam.front.python.definitions import Definition
+from gloam.front.python.markers import Marker, is_numpy
+from gloam.ir.flow import Place
+from gloam.ir.module import Block, Global
+
+
+class Variable:
+    """A local name that holds a value. It `is_tentative` while its type is only that of a literal."""
+
+    def __init__(self, name: str, place: Place, block: Block) -> None:
+        self.name = name
+        self.place = place
+        self.type = place.type
+        self.block = block
+        self.is_parameter = False
+        self.is_tentative = False
+        self.last_read: Value | None = None
+        self.has_expired = False  # The loop in which it was first assigned has ended.
+        self.follows_expired = False
+        self.is_copy = False
+        self.unread_change = 0  # The span of an assignment to a part of it, until it is next read.
+
+
+class Reference:
+    """A place, with the variable of the function or of the module that it lies in."""
+
+    def __init__(self, place: Place, type: Type, owner: Variable | Global | None) -> None:
+        self.place = place
+        self.type = type
+        self.owner = owner
+
+    def at(self, index: Value, type: Type) -> Reference:
+        return Reference(self.place.at(index), type, self.owner)
+
+
+class Swizzle:
+    """Several components of a vector that can be assigned."""
+
+    def __init__(self, vector: Reference, lanes: list[int]) -> None:
+        self.vector = vector
+        self.lanes = lanes
+
+
+class View:
+    """An array of several axes, or what is left of one when its first `axis` axes are indexed.
+
+    `position` is the row-major number of that part. `shape` is a uniform struct with the length of each axis.
+    """
+
+    def __init__(self, elements: Global, shape: Global, axis: int, position: Value) -> None:
+        self.elements = elements
+        self.shape = shape
+        self.axis = axis
+        self.position = position
+        self.rank = shape.store_type.count - axis
+
+
+class Closure:
+    """A function that a shader can call. Its free names are in `captured`, or else are those of `home`."""
+
+    def __init__(self, definition: Definition, home: FunctionType) -> None:
+        self.definition = definition
+        self.home = home
+        self.captured: dict[str, object] = {}
+        self.defaults: dict[str, object] = {}
+        self.annotations: dict[str, object] = {}
+
+    def capturing(self, captured: dict[str, object]) -> Closure:
+        closure = Closure(self.definition, self.home)
+        closure.captured, closure.defaults, closure.annotations = captured, self.defaults, self.annotations
+        return closure
+
+
+class Method:
+    def __init__(self, function: object, receiver: object) -> None:
+        self.function = function
+        self.receiver = receiver
+
+
+class Imported:
+    """A function of a shader in another language. Without a `name`, it is `Shader.call`, which takes one."""
+
+    def __init__(self, program: Program, name: str) -> None:
+        self.program = program
+        self.name = name
+
+
+class Run:
+    """What `range`, `zip` and their kin give when their items are not known at compile time."""
+
+    def __init__(self, count: Value) -> None:
+        self.count = count
+
+    def item(self, index: Value) -> object:
+        raise NotImplementedError
+
+
+def is_literal(meaning: object) -> bool:
+    return isinstance(meaning, (int, float))
+
+
+def is_static(meaning: object) -> bool:
+    """Whether Python itself can compute with it."""
+    if isinstance(meaning, (tuple, list)):
+        return all(is_static(part) for part in meaning)
+    return not isinstance(meaning, (Value, Reference, Swizzle, View, Closure, Method, Imported, Run))
+
+
+def is_array(meaning: object) -> bool:
+    return isinstance(meaning, View) or (isinstance(meaning, Reference) and isinstance(meaning.type, Array))
+
+
+def describe(meaning: object) -> str:
+    if isinstance(meaning, (Value, Reference)):
+        return meaning.type.name
+    if isinstance(meaning, View):
+        return f"an array of {meaning.elements.store_type.scalar.name} with {meaning.rank} axes"
+    if isinstance(meaning, (Closure, Method, Imported, FunctionType)):
+        return "a function"
+    if isinstance(meaning, (tuple, list)):
+        return f"a {type(meaning).__name__} of {len(meaning)}"
+    if isinstance(meaning, (ModuleType, type)):
+        return f"`{meaning.__name__}`"
+    if isinstance(meaning, Run):
+        return "an iterator"
+    if meaning is None or isinstance(meaning, (int, float, Marker)):
+        return f"`{meaning!r}`"
+    return "a numpy array" if is_numpy(meaning) else f"a Python `{type(meaning).__name__}`"

@@ -1,0 +1,165 @@
+"""Looks names up as Python does, and binds them."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+
+from gloam.core.constants import Constant
+from gloam.core.textures import is_handle
+from gloam.core.types import Array, Scalar, Type, Value
+from gloam.front.python.body import Alias, Body
+from gloam.front.python.captures import ABSENT, read_attribute, read_name
+from gloam.front.python.conversions import coerce, concrete, is_same_kind, widens
+from gloam.front.python.faults import Fault, growing_list
+from gloam.front.python.markers import Tuple, is_numpy, record_of, spelling
+from gloam.front.python.meanings import Closure, Reference, Run, Variable, View, describe, is_literal, is_static
+from gloam.front.python.memory import capture, load
+from gloam.ir.module import Global
+from gloam.source.report import did_you_mean
+
+
+def look_up(body: Body, name: str) -> object:
+    if name in body.names:
+        bound = body.find(name)
+        if isinstance(bound, Variable):
+            return Reference(bound.place, bound.type, bound)
+        return _aliased(body, name, bound)
+    if name in body.definition.assignments:
+        raise Fault("unknown-name", f"`{name}` is read before it is assigned", "give it a value before this line")
+    if name in body.closure.captured:
+        return body.closure.captured[name]
+    home, captures = body.closure.home, body.unit.captures
+    free = home.__code__.co_freevars
+    if name in free and home.__closure__ is not None:
+        found = captures.take(read_attribute, home.__closure__[free.index(name)], "cell_contents")
+    else:
+        found = captures.take(read_name, home.__globals__, name)
+        found = vars(builtins).get(name, ABSENT) if found is ABSENT else found
+    if found is ABSENT:
+        raise Fault("unknown-name", f"`{name}` is not defined", did_you_mean(name, [*body.names, *home.__globals__]))
+    return capture(body, found, name)
+
+
+def _aliased(body: Body, name: str, alias: Alias) -> object:
+    meaning = alias.meaning
+    if isinstance(meaning, Closure) and meaning.definition.node in body.definition.statements:
+        return with_captures(body, meaning)
+    if not _is_everlasting(meaning) and not body.is_open(alias.block):
+        message = f"`{name}` names {describe(meaning)} only within the block that assigns it"
+        raise Fault("changing-type", message, "assign it before that block")
+    return meaning
+
+
+def _is_everlasting(meaning: object) -> bool:
+    if isinstance(meaning, Reference):
+        return isinstance(meaning.place.root, Global) and not meaning.place.indices
+    if isinstance(meaning, View):
+        return not meaning.axis
+    if isinstance(meaning, Closure):
+        return all(_is_everlasting(each) for each in meaning.captured.values())
+    if isinstance(meaning, (tuple, list)):
+        return all(_is_everlasting(each) for each in meaning)
+    return meaning.id < 0 if isinstance(meaning, Value) else not isinstance(meaning, Run)
+
+
+def with_captures(body: Body, closure: Closure) -> Closure:
+    """A function that is defined within this one, with what the names that they share mean now."""
+    definition, active = closure.definition, body.unit.active
+    if definition in active:
+        raise recursion(definition.name)
+    used = {node.id: None for node in ast.walk(definition.node) if isinstance(node, ast.Name)}
+    shared = [name for name in used if name in body.names or name in body.closure.captured]
+    active.append(definition)
+    try:
+        return closure.capturing(
+            {name: load(body, look_up(body, name)) for name in shared if name not in definition.assignments}
+        )
+    finally:
+        active.pop()
+
+
+def recursion(name: str) -> Fault:
+    instead = "replace the recursion with a loop, with an array of a fixed size if it needs a stack"
+    return Fault("cycle", f"`{name}` calls itself, and a shader cannot be recursive", instead)
+
+
+def assign(body: Body, name: str, meaning: object) -> None:
+    bound = body.names.get(name)
+    if isinstance(bound, Variable) and not bound.has_expired:
+        _reassign(body, bound, meaning)
+    elif _is_alias(body, name, meaning):
+        if isinstance(bound, Alias) and bound.block is not body.builder.block:
+            raise _unsettled(name, bound.meaning)
+        owner = meaning.owner if isinstance(meaning, Reference) else None
+        if isinstance(owner, Global) and not owner.name:
+            owner.name = name
+        body.names[name] = Alias(meaning, body.builder.block)
+    else:
+        if isinstance(bound, Alias) and bound.block is not body.builder.block:
+            raise _unsettled(name, bound.meaning)
+        type = body.hints.types.get(name)
+        variable = body.declare(name, concrete(body, meaning) if type is None else coerce(body, meaning, type))
+        variable.is_tentative = type is None and is_literal(meaning)
+        variable.follows_expired = isinstance(bound, Variable) and not variable.type.has_array
+
+
+def _unsettled(name: str, meaning: object) -> Fault:
+    if isinstance(meaning, list):
+        return growing_list()
+    message = f"`{name}` is {describe(meaning)}, which must be known at compile time, so this block cannot change it"
+    return Fault("changing-type", message, "give the other a name of its own; in place of None, use a number or a flag")
+
+
+def _is_alias(body: Body, name: str, meaning: object) -> bool:
+    """Whether a name can stand for the meaning itself, with no variable."""
+    assignments = body.definition.assignments
+    if is_literal(meaning) or (isinstance(meaning, Constant) and isinstance(meaning.type, Scalar)):
+        return assignments.get(name) == 1 and name not in body.hints.in_memory
+    if isinstance(meaning, Reference):
+        owner = meaning.owner
+        return not isinstance(owner, Variable) or assignments.get(owner.name) == assignments.get(name) == 1
+    if isinstance(meaning, tuple) and assignments.get(name) == 1 and is_static(meaning):
+        return True
+    return not _is_data(meaning)
+
+
+def _is_data(meaning: object) -> bool:
+    if isinstance(meaning, (tuple, list)):
+        return bool(meaning) and all(_is_data(part) for part in meaning)
+    if isinstance(meaning, Value):
+        return not is_handle(meaning.type)
+    if isinstance(meaning, Reference):
+        return isinstance(meaning.owner, Variable)
+    return is_literal(meaning) or is_numpy(meaning) or record_of(type(meaning)) is not None
+
+
+def _reassign(body: Body, variable: Variable, meaning: object) -> None:
+    type = variable.type
+    if isinstance(meaning, Value) and meaning.type is not type and not widens(meaning.type, type):
+        if variable.is_tentative and is_same_kind(meaning.type, type):
+            body.retype(variable, meaning.type)
+        raise _changing_type(variable, meaning)
+    if isinstance(meaning, list) and isinstance(type, Array) and len(meaning) != type.count:
+        raise growing_list()
+    if isinstance(meaning, bool) != type.is_bool and is_literal(meaning):
+        raise _changing_type(variable, meaning)
+    if isinstance(meaning, (tuple, list)) and not isinstance(type, (Array, Tuple)):
+        raise _changing_type(variable, meaning)
+    try:
+        value = coerce(body, meaning, type)
+    except Fault as fault:
+        raise (_changing_type(variable, meaning) if fault.code == "type-mismatch" else fault) from None
+    body.write(variable, variable.place, value)
+
+
+def _changing_type(variable: Variable, meaning: object) -> Fault:
+    name, type = variable.name, variable.type
+    given: Type | None = meaning.type if isinstance(meaning, Value) else None
+    instead = "use a variable of another name"
+    if isinstance(type, Scalar) and (is_literal(meaning) or isinstance(given, Scalar)):
+        instead = f"convert this with `{spelling(type)}(...)`, or {instead}"
+        if type.is_integer and (isinstance(meaning, float) or (given is not None and given.is_float)):
+            instead = f"start it as a float, as in `{name} = 0.0`, {instead}"
+    message = f"`{name}` is {type.name}, and a variable cannot change its type: this is {describe(meaning)}"
+    return Fault("changing-type", message, instead)

@@ -1,0 +1,154 @@
+"""What can be iterated over: each is a count, and a way to the item at a position."""
+
+from __future__ import annotations
+
+from gloam.core import ops
+from gloam.core.constants import Constant, integer
+from gloam.core.types import BOOL, I32, Array, Scalar, Shaped, Type, Value
+from gloam.front.python.body import Body
+from gloam.front.python.conversions import adopt, as_array, common_scalar, convert
+from gloam.front.python.faults import Fault
+from gloam.front.python.markers import is_numpy
+from gloam.front.python.meanings import Reference, Run, View, describe, is_static
+from gloam.front.python.memory import length_of, load, subscript
+from gloam.front.python.operators import in_python
+from gloam.front.python.signs import NATURAL, natural, sign_of
+from gloam.source.limits import MAX_CONSTRUCTED
+
+
+class Range(Run):
+    """The items are computed from their positions, so that no counter can overflow on its way past the end."""
+
+    def __init__(self, body: Body, start: Value, stop: Value, step: Value) -> None:
+        builder = body.builder
+        first, last, stride = builder.term(start), builder.term(stop), builder.term(step)
+        rises = sign_of(body, step) == NATURAL
+        if rises and isinstance(start, Constant) and not start.integer and _is_unit(step):
+            count = last
+        else:
+            is_up = stride.number(BOOL, 1) if rises else stride.apply(ops.GREATER, 0)
+            low, high = is_up.choose(first, last), is_up.choose(last, first)
+            count = high.apply(ops.MAX, low) - low
+            if not _is_unit(step):
+                steps = ((count - 1).unsigned() / stride.apply(ops.ABS).unsigned()).convert(start.type) + 1
+                count = count.apply(ops.NOT_EQUAL, 0).choose(stride.apply(ops.NOT_EQUAL, 0).choose(steps, 0), 0)
+        super().__init__(count.value)
+        self.body = body
+        self.start = first
+        self.step = stride
+        descends_to_zero = isinstance(stop, Constant) and stop.integer >= -1 and isinstance(step, Constant)
+        self.is_natural = sign_of(body, start) == NATURAL if rises else descends_to_zero
+
+    def item(self, index: Value) -> object:
+        value = (self.start + self.body.builder.term(index).convert(self.step.type) * self.step).value
+        return natural(self.body, value) if self.is_natural else value
+
+
+def _is_unit(step: Value) -> bool:
+    return isinstance(step, Constant) and abs(step.integer) == 1
+
+
+class Elements(Run):
+    def __init__(self, body: Body, whole: object) -> None:
+        super().__init__(convert(body, length_of(body, whole), I32))
+        self.body = body
+        self.whole = whole
+
+    def item(self, index: Value) -> object:
+        return subscript(self.body, self.whole, natural(self.body, index))
+
+
+class Zipped(Run):
+    def __init__(self, body: Body, runs: list[Run]) -> None:
+        count = body.builder.term(runs[0].count).convert(I32)
+        for run in runs[1:]:
+            count = count.apply(ops.MIN, body.builder.term(run.count).convert(I32))
+        super().__init__(count.value)
+        self.body = body
+        self.runs = runs
+
+    def item(self, index: Value) -> object:
+        return tuple([load(self.body, run.item(index)) for run in self.runs])
+
+
+class Reversed(Run):
+    def __init__(self, body: Body, run: Run) -> None:
+        super().__init__(run.count)
+        self.body = body
+        self.run = run
+
+    def item(self, index: Value) -> object:
+        builder = self.body.builder
+        position = builder.term(self.count) - 1 - builder.term(index).convert(self.count.type)
+        return self.run.item(natural(self.body, position.value))
+
+
+def make_range(body: Body, arguments: list[object]) -> object:
+    if is_static(arguments):
+        return in_python(range, arguments)
+    if len(arguments) > 3:
+        raise Fault("argument-count", f"`range` takes at most 3 arguments, not {len(arguments)}")
+    return _range(body, [0, *arguments, 1] if len(arguments) == 1 else [*arguments, 1][:3])
+
+
+def _range(body: Body, bounds: list[object]) -> Run:
+    for each in bounds:
+        if not (
+            isinstance(each.type, Scalar) and not each.type.is_float
+            if isinstance(each, Value)
+            else isinstance(each, int)
+        ):
+            raise Fault("type-mismatch", f"`range` takes integers, not {describe(each)}", "convert it with `int(...)`")
+    if isinstance(bounds[2], int) and not bounds[2]:
+        raise Fault("constant-evaluation", "the step of a range cannot be zero")
+    scalar = _counter_type(body, bounds)
+    start, stop, step = [convert(body, each, scalar) for each in bounds]
+    return Range(body, start, stop, step)
+
+
+def _counter_type(body: Body, bounds: list[object]) -> Type:
+    """Signed, like ids and lengths, unless all that is given is unsigned."""
+    types = [each.type for each in bounds if isinstance(each, Value)]
+    widest = max([each.size for each in types], default=4)
+    is_signed = any(each.is_signed for each in types) or any(isinstance(each, int) and each < 0 for each in bounds)
+    if widest < 4 or (widest == 4 and is_signed):
+        return I32
+    scalar = common_scalar(body, bounds)
+    return I32 if scalar is BOOL else scalar
+
+
+def as_run(body: Body, meaning: object) -> Run:
+    if isinstance(meaning, Run):
+        return meaning
+    if isinstance(meaning, range):
+        return _range(body, [meaning.start, meaning.stop, meaning.step])
+    if isinstance(meaning, View) or (
+        isinstance(meaning, (Value, Reference)) and isinstance(meaning.type, (Array, Shaped))
+    ):
+        return Elements(body, meaning)
+    items = items_of(body, meaning)
+    return Elements(body, as_array(body, items)) if items else _range(body, [0, 0, 1])
+
+
+def items_of(body: Body, meaning: object) -> list[object]:
+    """The items of something whose length is known at compile time."""
+    if isinstance(meaning, (tuple, list, range)) or is_numpy(meaning):
+        _check_count(in_python(len, [meaning]))
+        items = in_python(list, [meaning])
+        assert isinstance(items, list)
+        return [adopt(body, item) for item in items]
+    if not isinstance(meaning, (Run, View)) and not (
+        isinstance(meaning, (Value, Reference)) and isinstance(meaning.type, (Array, Shaped))
+    ):
+        raise Fault("type-mismatch", f"{describe(meaning)} cannot be iterated over")
+    run = as_run(body, meaning)
+    count = run.count
+    if not isinstance(count, Constant):
+        raise Fault("not-constant", "this needs a length that is known at compile time", "write a `for` loop")
+    _check_count(count.integer)
+    return [load(body, run.item(integer(count.type, index))) for index in range(count.integer)]
+
+
+def _check_count(count: object) -> None:
+    if isinstance(count, int) and count > MAX_CONSTRUCTED:
+        raise Fault("limit", f"at most {MAX_CONSTRUCTED} items can be written out, not {count}", "write a `for` loop")

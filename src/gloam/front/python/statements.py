@@ -1,0 +1,326 @@
+"""Translates the statements of a function. One that is wrong is reported, and the walk goes on with the next."""
+
+from __future__ import annotations
+
+import ast
+from typing import Final
+
+from gloam.core import ops
+from gloam.core.constants import FALSE, TRUE, Constant, zero
+from gloam.core.types import BOOL, VOID, Type
+from gloam.front.python.body import Alias, Body, Hints, Loop
+from gloam.front.python.conversions import coerce, common_type, concrete, unpacked
+from gloam.front.python.definitions import count_assignments, count_target
+from gloam.front.python.expressions import condition, inner_function, locate, operate, unpack
+from gloam.front.python.faults import Diverged, Fault, Reported, RetryFunction, growing_list, unsupported
+from gloam.front.python.markers import Intrinsic, annotation_of
+from gloam.front.python.meanings import Closure, Reference, Variable, describe, is_static
+from gloam.front.python.memory import load, store
+from gloam.front.python.messages import fail
+from gloam.front.python.names import assign
+from gloam.front.python.operators import OPERATORS
+from gloam.front.python.sequences import as_run
+from gloam.front.python.signs import natural
+from gloam.front.python.specialisation import declared_result
+from gloam.ir.flow import Place
+from gloam.ir.module import COMPUTE, WRITTEN_AS_FOR, WRITTEN_AS_WHILE, Construct, Instruction
+
+_OUTSIDE: Final = "a shader's results go into the arrays that it is given"
+UNSUPPORTED: Final[dict[type, tuple[str, str]]] = {
+    ast.Try: ("catch exceptions", "test with `if` beforehand"),
+    ast.Raise: ("raise exceptions", "use `assert`, or write a code to an array"),
+    ast.With: ("use `with`", "write the statements without it"),
+    ast.Match: ("use `match`", "use `if` and `elif`"),
+    ast.Global: ("change a global", _OUTSIDE),
+    ast.Nonlocal: ("change a variable of another function", "return the new value"),
+    ast.Import: ("import", "import it at the top of the file"),
+    ast.ImportFrom: ("import", "import it at the top of the file"),
+    ast.ClassDef: ("define a class", "define it outside, with `@gl.struct`"),
+    ast.Delete: ("delete", "leave it: a list keeps its size, and a variable costs nothing"),
+}
+
+
+class Translator(Body):
+    def locate(self, node: ast.expr) -> object:
+        return locate(self, node)
+
+    def evaluate(self, node: ast.expr) -> object:
+        return load(self, locate(self, node))
+
+    def for_callee(self, closure: Closure, hints: Hints) -> Body:
+        return Translator(self.unit, closure, hints)
+
+    def translate(self) -> None:
+        declared = declared_result(self.closure)
+        if declared is not None:
+            self.result, self.result_is_declared = declared, True
+        self._block(self.definition.statements)
+        result = self.function.result = self.result or VOID
+        if self.builder.reachable:
+            if result is not VOID and not self.outcome.has_errors:
+                message = f"`{self.definition.name}` can reach its end without returning {result.name}"
+                self.report(Fault("missing-return", message, "end it with a `return`", self.function.span))
+            self.builder.return_(None)
+        for exit in self.early_exits if result is not VOID else []:
+            exit.operands.append(zero(result))
+        for variable in self.names.values():
+            if isinstance(variable, Variable) and variable.unread_change and not self.outcome.has_errors:
+                message = f"this changes `{variable.name}`, which is a copy, and nothing reads the change"
+                instead = "assign to the original, store the copy back, or return it"
+                self.report(Fault("changed-copy", message, instead, variable.unread_change))
+
+    def _block(self, statements: list[ast.stmt]) -> None:
+        builder, unit = self.builder, self.unit
+        frames, loops, depth = len(builder.frames), len(self.loops), unit.depth
+        for statement in statements:
+            if not builder.reachable:
+                break
+            unit.depth = depth + 1
+            builder.statement(self.definition.span(statement))
+            try:
+                self._statement(statement)
+            except Diverged:
+                if len(builder.frames) > frames:
+                    self.report(unsupported("leave a function from within an expression", "give it a line of its own"))
+                    self._recover(statement, frames, loops)
+            except Fault as fault:
+                self.report(fault)
+                self._recover(statement, frames, loops)
+            except Reported:
+                self._recover(statement, frames, loops)
+        unit.depth = depth
+
+    def _recover(self, statement: ast.stmt, frames: int, loops: int) -> None:
+        """The IR will not be used, so it is enough to close what is open."""
+        builder = self.builder
+        while len(builder.frames) > frames:
+            builder.frames.pop()
+            builder.close_block()
+        del self.loops[loops:]
+        builder.reachable = True
+        self.outcome.has_errors = True
+        assigned: dict[str, int] = {}
+        count_assignments([statement], assigned, False)
+        for name in assigned:
+            self.names.setdefault(name, None)
+
+    def _statement(self, node: ast.stmt) -> None:
+        if isinstance(node, ast.Assign):
+            self._assignment(node)
+        elif isinstance(node, ast.AugAssign):
+            self._augmented(node)
+        elif isinstance(node, ast.If):
+            self._if(node)
+        elif isinstance(node, ast.Expr):
+            self._expression(node.value)
+        elif isinstance(node, (ast.For, ast.While)):
+            self._loop(node)
+        elif isinstance(node, ast.Return):
+            self._return(node)
+        elif isinstance(node, ast.Break):
+            has_broken = self.loops[-1].has_broken
+            if has_broken is not None:
+                self.builder.write(has_broken, TRUE)
+            self.builder.break_()
+        elif isinstance(node, ast.Continue):
+            self.builder.continue_()
+        elif isinstance(node, ast.AnnAssign):
+            self._annotated(node)
+        elif isinstance(node, ast.Assert):
+            self._assert(node)
+        elif isinstance(node, ast.FunctionDef):
+            self.names[node.name] = Alias(inner_function(self, node), self.builder.block)
+        elif not isinstance(node, ast.Pass):
+            what, instead = UNSUPPORTED.get(type(node), ("use this kind of statement", ""))
+            raise unsupported(what, instead)
+
+    def _expression(self, node: ast.expr) -> None:
+        meaning = self.evaluate(node)
+        if isinstance(meaning, Intrinsic):
+            raise Fault("unsupported", f"this names `{meaning!r}` but does not call it", f"write `{meaning!r}()`")
+
+    def _assignment(self, node: ast.Assign) -> None:
+        source = self.locate(node.value)
+        meaning = load(self, source)
+        for target in node.targets:
+            self._assign(target, meaning, isinstance(source, Reference))
+
+    def _assign(self, target: ast.expr, meaning: object, is_copy: bool) -> None:
+        if isinstance(target, ast.Name):
+            self.at(target)
+            assign(self, target.id, meaning)
+            variable = self.names[target.id]
+            if isinstance(variable, Variable):
+                variable.is_copy = is_copy
+        elif isinstance(target, (ast.Tuple, ast.List)):
+            self.at(target)
+            items = unpack(self, meaning, len(target.elts))
+            # In `a, b = b, a`, a local array must be read before either is overwritten.
+            items = [concrete(self, each) if self._is_overwritten(each) else each for each in items]
+            for part, item in zip(target.elts, items, strict=True):
+                self._assign(part, item, False)
+        else:
+            store(self, self.locate(target), meaning)
+
+    def _is_overwritten(self, meaning: object) -> bool:
+        owner = meaning.owner if isinstance(meaning, Reference) else None
+        return isinstance(owner, Variable) and self.definition.assignments.get(owner.name, 0) > 1
+
+    def _annotated(self, node: ast.AnnAssign) -> None:
+        annotation = annotation_of(self.evaluate(node.annotation))
+        if annotation is None or annotation.rank:
+            meaning = None if node.value is None else self.evaluate(node.value)
+        elif node.value is None:
+            meaning = unpacked(self, zero(annotation.value_type()))
+        else:
+            given = self.evaluate(node.value)
+            self.at(node.value)
+            meaning = unpacked(self, coerce(self, given, annotation.type))
+        if meaning is not None:
+            self._assign(node.target, meaning, False)
+
+    def _augmented(self, node: ast.AugAssign) -> None:
+        target = self.locate(node.target)
+        left, right = load(self, target), self.evaluate(node.value)
+        self.at(node)
+        if isinstance(left, list):
+            raise growing_list()
+        result = operate(self, OPERATORS[type(node.op)], left, right)
+        if isinstance(node.target, ast.Name):
+            assign(self, node.target.id, result)
+        else:
+            store(self, target, result)
+
+    def _if(self, node: ast.If) -> None:
+        builder = self.builder
+        test = condition(self, node.test)
+        if isinstance(test, Constant):
+            self._block(node.body if test.integer else node.orelse)
+            return
+        self.check_nesting()
+        builder.begin_if(test)
+        self._block(node.body)
+        builder.begin_else()
+        self._block(node.orelse)
+        builder.end()
+
+    def _assert(self, node: ast.Assert) -> None:
+        builder = self.builder
+        test = condition(self, node.test)
+        if isinstance(test, Constant) and test.integer:
+            return
+        if isinstance(test, Constant) and not builder.frames and not isinstance(node.test, ast.Constant):
+            explanation = None if node.msg is None else self.evaluate(node.msg)
+            self.at(node)
+            raise Fault("assertion", f"this can never hold{f': {explanation}' if isinstance(explanation, str) else ''}")
+        builder.begin_if(builder.emit(ops.NOT, BOOL, [test]))
+        explanation = None if node.msg is None else self.evaluate(node.msg)
+        self.at(node)
+        fail(self, explanation)
+        builder.end()
+
+    def _loop(self, node: ast.For | ast.While) -> None:
+        builder = self.builder
+        self.check_nesting()
+        has_broken = self.temporary(FALSE, len(builder.frames)) if node.orelse else None
+        if isinstance(node, ast.For):
+            self._for(node, has_broken)
+        else:
+            self._begin_loop(node, [], has_broken, WRITTEN_AS_WHILE)
+            test = condition(self, node.test)
+            if not isinstance(test, Constant) or not test.integer:
+                builder.break_if(builder.emit(ops.NOT, BOOL, [test]))
+            self._block(node.body)
+        builder.end()
+        for variable in self.loops.pop().born:
+            variable.has_expired = True
+        if has_broken is not None and builder.reachable:
+            test = builder.emit(ops.NOT, BOOL, [builder.read(has_broken)])
+            if isinstance(test, Constant):
+                self._block(node.orelse if test.integer else [])
+            else:
+                builder.begin_if(test)
+                self._block(node.orelse)
+                builder.end()
+
+    def _for(self, node: ast.For, has_broken: Place | None) -> None:
+        builder = self.builder
+        iterable = self.evaluate(node.iter)
+        self.at(node.iter)
+        run = as_run(self, iterable)
+        counter = builder.declare("", zero(run.count.type))
+        self._begin_loop(node, [counter], has_broken, WRITTEN_AS_FOR)
+        position = builder.term(natural(self, builder.read(counter)))
+        if isinstance(node.target, ast.Name):
+            position.value.name = node.target.id
+        builder.break_if(position.apply(ops.GREATER_EQUAL, builder.term(run.count)).value)
+        item = run.item(position.value)
+        self._assign(node.target, load(self, item), isinstance(item, Reference))
+        self._block(node.body)
+        builder.begin_continuing()
+        builder.span = self.definition.span(node.iter)
+        builder.write(counter, (builder.term(builder.read(counter)) + 1).value)
+
+    def _begin_loop(
+        self, node: ast.For | ast.While, counters: list[Place], has_broken: Place | None, form: int
+    ) -> None:
+        assigned: dict[str, int] = {}
+        count_assignments(node.body, assigned, True)
+        if isinstance(node, ast.For):
+            count_target(node.target, assigned, True)
+        variables = [self.names.get(name) for name in assigned]
+        carried = counters + [each.place for each in variables if isinstance(each, Variable) and not each.has_expired]
+        self.at(node)
+        self.builder.begin_loop(carried, form)
+        self.loops.append(Loop(len(self.builder.frames), carried, has_broken))
+
+    def _return(self, node: ast.Return) -> None:
+        builder = self.builder
+        meaning = None if node.value is None else self.evaluate(node.value)
+        self.at(node.value or node)
+        if self._is_constant_result(meaning):
+            self.outcome.constant.append(meaning)
+            builder.return_(None)
+        elif meaning is None:
+            if self.result not in (None, VOID):
+                raise Fault("type-mismatch", f"`{self.definition.name}` must return {self.result}")
+            self.result = VOID
+            builder.return_(None)
+        else:
+            builder.return_(coerce(self, meaning, self._result_type(meaning)))
+
+    def _is_constant_result(self, meaning: object) -> bool:
+        is_called = bool(self.unit.active) and self.result is None
+        does_nothing = not self.builder.frames and not any(_acts(each) for each in self.function.body.instructions)
+        return is_called and does_nothing and is_static(meaning)
+
+    def _result_type(self, meaning: object) -> Type:
+        """Without an annotation, it is the type that all the results can take."""
+        known = self.result
+        if known is VOID:
+            instead = _OUTSIDE if self.unit.stage == COMPUTE and not self.unit.active else "return one on every path"
+            raise Fault(
+                "type-mismatch", f"`{self.definition.name}` returns no value, but this is {describe(meaning)}", instead
+            )
+        if known is not None and self.result_is_declared:
+            return known
+        if known is None:
+            self.result = common_type(self, [meaning])
+            self.result_literals = [meaning] if is_static(meaning) else []
+            return self.result
+        earlier = self.result_literals or [unpacked(self, zero(known))]
+        widest = common_type(self, [*earlier, meaning])
+        self.result_literals = [*self.result_literals, meaning] if self.result_literals and is_static(meaning) else []
+        if widest is not known and widest not in self.hints.results:
+            self.hints.results.append(widest)
+            raise RetryFunction()
+        return known
+
+
+def _acts(instruction: Instruction) -> bool:
+    """Whether it may matter outside its function."""
+    op = instruction.op
+    if op is ops.STORE:
+        target = instruction.operands[0]
+        return not isinstance(target, Instruction) or target.op is not ops.VARIABLE
+    return isinstance(instruction, Construct) or (op.effect >= ops.ACTS and op is not ops.STATEMENT)

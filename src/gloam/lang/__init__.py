@@ -1,0 +1,292 @@
+"""Shaders in Python: `from gloam import lang as gl`. docs/python.md is the manual.
+
+Every name is written out, so that editors can complete it. The types are declared as `Any`, which lets type checkers
+accept them in annotations.
+"""
+
+from typing import Any
+
+from gloam.core import textures as _textures
+from gloam.core import types as _types
+from gloam.front.python.markers import Annotation as _Type
+from gloam.front.python.markers import Family as _Family
+from gloam.front.python.markers import Intrinsic as _Intrinsic
+from gloam.lang import families as _families
+from gloam.lang.decorators import Kernel as Kernel
+from gloam.lang.decorators import compute as compute
+from gloam.lang.decorators import fragment as fragment
+from gloam.lang.decorators import function as function
+from gloam.lang.decorators import shader as shader
+from gloam.lang.decorators import struct as struct
+from gloam.lang.decorators import vertex as vertex
+from gloam.lang.families import binding as binding
+from gloam.lang.families import location as location
+
+# Scalars. Python's `int`, `float` and `bool` stand for `i32`, `f32` and `bool`.
+bool: Any = _Type(_types.BOOL)
+i8: Any = _Type(_types.I8)
+u8: Any = _Type(_types.U8)
+i16: Any = _Type(_types.I16)
+u16: Any = _Type(_types.U16)
+i32: Any = _Type(_types.I32)
+u32: Any = _Type(_types.U32)
+i64: Any = _Type(_types.I64)
+u64: Any = _Type(_types.U64)
+f16: Any = _Type(_types.F16)
+f32: Any = _Type(_types.F32)
+f64: Any = _Type(_types.F64)
+
+# Vectors. The last letter is for f32, i32, u32, f16, f64 or bool, and `gl.vec4[gl.u8]` makes any other.
+vec2: Any = _families.vector_of(2)
+vec3: Any = _families.vector_of(3)
+vec4: Any = _families.vector_of(4)
+vec2f: Any = vec2[f32]
+vec3f: Any = vec3[f32]
+vec4f: Any = vec4[f32]
+vec2i: Any = vec2[i32]
+vec3i: Any = vec3[i32]
+vec4i: Any = vec4[i32]
+vec2u: Any = vec2[u32]
+vec3u: Any = vec3[u32]
+vec4u: Any = vec4[u32]
+vec2h: Any = vec2[f16]
+vec3h: Any = vec3[f16]
+vec4h: Any = vec4[f16]
+vec2d: Any = vec2[f64]
+vec3d: Any = vec3[f64]
+vec4d: Any = vec4[f64]
+vec2b: Any = vec2[bool]
+vec3b: Any = vec3[bool]
+vec4b: Any = vec4[bool]
+
+# Matrices, by their columns and then their rows.
+mat2x2f: Any = _Type(_types.matrix(_types.F32, 2, 2))
+mat2x3f: Any = _Type(_types.matrix(_types.F32, 2, 3))
+mat2x4f: Any = _Type(_types.matrix(_types.F32, 2, 4))
+mat3x2f: Any = _Type(_types.matrix(_types.F32, 3, 2))
+mat3x3f: Any = _Type(_types.matrix(_types.F32, 3, 3))
+mat3x4f: Any = _Type(_types.matrix(_types.F32, 3, 4))
+mat4x2f: Any = _Type(_types.matrix(_types.F32, 4, 2))
+mat4x3f: Any = _Type(_types.matrix(_types.F32, 4, 3))
+mat4x4f: Any = _Type(_types.matrix(_types.F32, 4, 4))
+mat2x2h: Any = _Type(_types.matrix(_types.F16, 2, 2))
+mat2x3h: Any = _Type(_types.matrix(_types.F16, 2, 3))
+mat2x4h: Any = _Type(_types.matrix(_types.F16, 2, 4))
+mat3x2h: Any = _Type(_types.matrix(_types.F16, 3, 2))
+mat3x3h: Any = _Type(_types.matrix(_types.F16, 3, 3))
+mat3x4h: Any = _Type(_types.matrix(_types.F16, 3, 4))
+mat4x2h: Any = _Type(_types.matrix(_types.F16, 4, 2))
+mat4x3h: Any = _Type(_types.matrix(_types.F16, 4, 3))
+mat4x4h: Any = _Type(_types.matrix(_types.F16, 4, 4))
+mat2x2d: Any = _Type(_types.matrix(_types.F64, 2, 2))
+mat2x3d: Any = _Type(_types.matrix(_types.F64, 2, 3))
+mat2x4d: Any = _Type(_types.matrix(_types.F64, 2, 4))
+mat3x2d: Any = _Type(_types.matrix(_types.F64, 3, 2))
+mat3x3d: Any = _Type(_types.matrix(_types.F64, 3, 3))
+mat3x4d: Any = _Type(_types.matrix(_types.F64, 3, 4))
+mat4x2d: Any = _Type(_types.matrix(_types.F64, 4, 2))
+mat4x3d: Any = _Type(_types.matrix(_types.F64, 4, 3))
+mat4x4d: Any = _Type(_types.matrix(_types.F64, 4, 4))
+
+# Memory, and the values that pass between stages.
+Array: Any = _Family("Array", "gl.f32, 2", _families.array)
+FixedArray: Any = _Family("FixedArray", "gl.f32, 16", _families.fixed_array)
+Atomic: Any = _Family("Atomic", "gl.u32", _families.atomic)
+Uniform: Any = _Family("Uniform", "gl.mat4x4f", _families.in_space(_types.UNIFORM))
+PushConstant: Any = _Family("PushConstant", "gl.f32", _families.in_space(_types.IMMEDIATE))
+Flat: Any = _Family("Flat", "gl.vec3f", _families.interpolated("flat"))
+Linear: Any = _Family("Linear", "gl.vec3f", _families.interpolated("linear"))
+
+# Textures and samplers.
+Texture1D: Any = _families.sampled("Texture1D", "1d")
+Texture2D: Any = _families.sampled("Texture2D", "2d")
+Texture2DArray: Any = _families.sampled("Texture2DArray", "2d_array")
+Texture3D: Any = _families.sampled("Texture3D", "3d")
+TextureCube: Any = _families.sampled("TextureCube", "cube")
+TextureCubeArray: Any = _families.sampled("TextureCubeArray", "cube_array")
+TextureMultisampled2D: Any = _families.sampled("TextureMultisampled2D", "multisampled_2d")
+StorageTexture1D: Any = _families.stored("StorageTexture1D", "1d")
+StorageTexture2D: Any = _families.stored("StorageTexture2D", "2d")
+StorageTexture2DArray: Any = _families.stored("StorageTexture2DArray", "2d_array")
+StorageTexture3D: Any = _families.stored("StorageTexture3D", "3d")
+DepthTexture2D: Any = _families.depth("2d")
+DepthTexture2DArray: Any = _families.depth("2d_array")
+DepthTextureCube: Any = _families.depth("cube")
+DepthTextureCubeArray: Any = _families.depth("cube_array")
+DepthTextureMultisampled2D: Any = _families.depth("multisampled_2d")
+Sampler: Any = _Type(_textures.SAMPLER)
+ComparisonSampler: Any = _Type(_textures.COMPARISON_SAMPLER)
+
+# What WGSL writes as syntax, and inline SPIR-V.
+asm = _Intrinsic("asm")
+bitcast = _Intrinsic("bitcast")
+discard = _Intrinsic("discard")
+local = _Intrinsic("local")
+shared = _Intrinsic("shared")
+
+# The values that a stage is given.
+global_id = _Intrinsic("global_id")
+local_id = _Intrinsic("local_id")
+local_index = _Intrinsic("local_index")
+workgroup_id = _Intrinsic("workgroup_id")
+num_workgroups = _Intrinsic("num_workgroups")
+subgroup_id = _Intrinsic("subgroup_id")
+num_subgroups = _Intrinsic("num_subgroups")
+subgroup_invocation_id = _Intrinsic("subgroup_invocation_id")
+subgroup_size = _Intrinsic("subgroup_size")
+vertex_index = _Intrinsic("vertex_index")
+instance_index = _Intrinsic("instance_index")
+frag_coord = _Intrinsic("frag_coord")
+front_facing = _Intrinsic("front_facing")
+sample_index = _Intrinsic("sample_index")
+workgroup_size = _Intrinsic("workgroup_size")
+global_invocation_id = _Intrinsic("global_invocation_id")
+local_invocation_id = _Intrinsic("local_invocation_id")
+local_invocation_index = _Intrinsic("local_invocation_index")
+
+# WGSL's built-in functions.
+abs = _Intrinsic("abs")
+acos = _Intrinsic("acos")
+acosh = _Intrinsic("acosh")
+all = _Intrinsic("all")
+any = _Intrinsic("any")
+asin = _Intrinsic("asin")
+asinh = _Intrinsic("asinh")
+atan = _Intrinsic("atan")
+atan2 = _Intrinsic("atan2")
+atanh = _Intrinsic("atanh")
+ceil = _Intrinsic("ceil")
+clamp = _Intrinsic("clamp")
+cos = _Intrinsic("cos")
+cosh = _Intrinsic("cosh")
+count_leading_zeros = _Intrinsic("count_leading_zeros")
+count_one_bits = _Intrinsic("count_one_bits")
+count_trailing_zeros = _Intrinsic("count_trailing_zeros")
+cross = _Intrinsic("cross")
+degrees = _Intrinsic("degrees")
+determinant = _Intrinsic("determinant")
+distance = _Intrinsic("distance")
+dot = _Intrinsic("dot")
+exp = _Intrinsic("exp")
+exp2 = _Intrinsic("exp2")
+extract_bits = _Intrinsic("extract_bits")
+face_forward = _Intrinsic("face_forward")
+first_leading_bit = _Intrinsic("first_leading_bit")
+first_trailing_bit = _Intrinsic("first_trailing_bit")
+floor = _Intrinsic("floor")
+fma = _Intrinsic("fma")
+fract = _Intrinsic("fract")
+frexp = _Intrinsic("frexp")
+insert_bits = _Intrinsic("insert_bits")
+inverse_sqrt = _Intrinsic("inverse_sqrt")
+ldexp = _Intrinsic("ldexp")
+length = _Intrinsic("length")
+log = _Intrinsic("log")
+log2 = _Intrinsic("log2")
+max = _Intrinsic("max")
+min = _Intrinsic("min")
+mix = _Intrinsic("mix")
+modf = _Intrinsic("modf")
+normalize = _Intrinsic("normalize")
+pow = _Intrinsic("pow")
+quantize_to_f16 = _Intrinsic("quantize_to_f16")
+radians = _Intrinsic("radians")
+reflect = _Intrinsic("reflect")
+refract = _Intrinsic("refract")
+reverse_bits = _Intrinsic("reverse_bits")
+round = _Intrinsic("round")
+saturate = _Intrinsic("saturate")
+select = _Intrinsic("select")
+sign = _Intrinsic("sign")
+sin = _Intrinsic("sin")
+sinh = _Intrinsic("sinh")
+smoothstep = _Intrinsic("smoothstep")
+sqrt = _Intrinsic("sqrt")
+step = _Intrinsic("step")
+tan = _Intrinsic("tan")
+tanh = _Intrinsic("tanh")
+transpose = _Intrinsic("transpose")
+trunc = _Intrinsic("trunc")
+pack2x16float = _Intrinsic("pack2x16float")
+pack2x16snorm = _Intrinsic("pack2x16snorm")
+pack2x16unorm = _Intrinsic("pack2x16unorm")
+pack4x8snorm = _Intrinsic("pack4x8snorm")
+pack4x8unorm = _Intrinsic("pack4x8unorm")
+pack4x_i8 = _Intrinsic("pack4x_i8")
+pack4x_u8 = _Intrinsic("pack4x_u8")
+pack4x_i8_clamp = _Intrinsic("pack4x_i8_clamp")
+pack4x_u8_clamp = _Intrinsic("pack4x_u8_clamp")
+unpack2x16float = _Intrinsic("unpack2x16float")
+unpack2x16snorm = _Intrinsic("unpack2x16snorm")
+unpack2x16unorm = _Intrinsic("unpack2x16unorm")
+unpack4x8snorm = _Intrinsic("unpack4x8snorm")
+unpack4x8unorm = _Intrinsic("unpack4x8unorm")
+unpack4x_i8 = _Intrinsic("unpack4x_i8")
+unpack4x_u8 = _Intrinsic("unpack4x_u8")
+dot4_i8_packed = _Intrinsic("dot4_i8_packed")
+dot4_u8_packed = _Intrinsic("dot4_u8_packed")
+dpdx = _Intrinsic("dpdx")
+dpdx_coarse = _Intrinsic("dpdx_coarse")
+dpdx_fine = _Intrinsic("dpdx_fine")
+dpdy = _Intrinsic("dpdy")
+dpdy_coarse = _Intrinsic("dpdy_coarse")
+dpdy_fine = _Intrinsic("dpdy_fine")
+fwidth = _Intrinsic("fwidth")
+fwidth_coarse = _Intrinsic("fwidth_coarse")
+fwidth_fine = _Intrinsic("fwidth_fine")
+texture_dimensions = _Intrinsic("texture_dimensions")
+texture_gather = _Intrinsic("texture_gather")
+texture_gather_compare = _Intrinsic("texture_gather_compare")
+texture_load = _Intrinsic("texture_load")
+texture_num_layers = _Intrinsic("texture_num_layers")
+texture_num_levels = _Intrinsic("texture_num_levels")
+texture_num_samples = _Intrinsic("texture_num_samples")
+texture_sample = _Intrinsic("texture_sample")
+texture_sample_base_clamp_to_edge = _Intrinsic("texture_sample_base_clamp_to_edge")
+texture_sample_bias = _Intrinsic("texture_sample_bias")
+texture_sample_compare = _Intrinsic("texture_sample_compare")
+texture_sample_compare_level = _Intrinsic("texture_sample_compare_level")
+texture_sample_grad = _Intrinsic("texture_sample_grad")
+texture_sample_level = _Intrinsic("texture_sample_level")
+texture_store = _Intrinsic("texture_store")
+array_length = _Intrinsic("array_length")
+atomic_load = _Intrinsic("atomic_load")
+atomic_store = _Intrinsic("atomic_store")
+atomic_add = _Intrinsic("atomic_add")
+atomic_sub = _Intrinsic("atomic_sub")
+atomic_max = _Intrinsic("atomic_max")
+atomic_min = _Intrinsic("atomic_min")
+atomic_and = _Intrinsic("atomic_and")
+atomic_or = _Intrinsic("atomic_or")
+atomic_xor = _Intrinsic("atomic_xor")
+atomic_exchange = _Intrinsic("atomic_exchange")
+atomic_compare_exchange_weak = _Intrinsic("atomic_compare_exchange_weak")
+workgroup_uniform_load = _Intrinsic("workgroup_uniform_load")
+workgroup_barrier = _Intrinsic("workgroup_barrier")
+storage_barrier = _Intrinsic("storage_barrier")
+texture_barrier = _Intrinsic("texture_barrier")
+subgroup_add = _Intrinsic("subgroup_add")
+subgroup_exclusive_add = _Intrinsic("subgroup_exclusive_add")
+subgroup_inclusive_add = _Intrinsic("subgroup_inclusive_add")
+subgroup_mul = _Intrinsic("subgroup_mul")
+subgroup_exclusive_mul = _Intrinsic("subgroup_exclusive_mul")
+subgroup_inclusive_mul = _Intrinsic("subgroup_inclusive_mul")
+subgroup_max = _Intrinsic("subgroup_max")
+subgroup_min = _Intrinsic("subgroup_min")
+subgroup_and = _Intrinsic("subgroup_and")
+subgroup_or = _Intrinsic("subgroup_or")
+subgroup_xor = _Intrinsic("subgroup_xor")
+subgroup_all = _Intrinsic("subgroup_all")
+subgroup_any = _Intrinsic("subgroup_any")
+subgroup_ballot = _Intrinsic("subgroup_ballot")
+subgroup_broadcast = _Intrinsic("subgroup_broadcast")
+subgroup_broadcast_first = _Intrinsic("subgroup_broadcast_first")
+subgroup_elect = _Intrinsic("subgroup_elect")
+subgroup_shuffle = _Intrinsic("subgroup_shuffle")
+subgroup_shuffle_down = _Intrinsic("subgroup_shuffle_down")
+subgroup_shuffle_up = _Intrinsic("subgroup_shuffle_up")
+subgroup_shuffle_xor = _Intrinsic("subgroup_shuffle_xor")
+quad_broadcast = _Intrinsic("quad_broadcast")
+quad_swap_x = _Intrinsic("quad_swap_x")
+quad_swap_y = _Intrinsic("quad_swap_y")
+quad_swap_diagonal = _Intrinsic("quad_swap_diagonal")
