@@ -45,6 +45,11 @@ def test_an_absent_driver_says_how_to_install_it():
     assert "mesa-vulkan-drivers" in launch(GLOAM_DEVICE="vulkan", VK_DRIVER_FILES=os.devnull).stdout
 
 
+def test_wgpu_does_not_settle_for_opengl():
+    printed = launch(GLOAM_DEVICE="wgpu", WGPU_BACKEND_TYPE="OpenGL").stdout
+    assert "error[device]" in printed and "use the cpu device" in printed
+
+
 def test_auto_needs_only_numpy():
     finished = launch(["vulkan", "wgpu"])
     assert finished.stdout == "2\n2\n" and "using cpu" in finished.stderr

@@ -1,5 +1,7 @@
 """What is particular to the wgpu device."""
 
+import os
+
 import numpy as np
 import pytest
 from execution import execution_sample, problems_of, require_device
@@ -40,7 +42,7 @@ def test_a_feature_that_the_users_device_lacks_is_named(own):
 
 @pytest.mark.corpus
 def test_conformance_sample():
-    cases = corpus("wgsl-reports.jsonl") + execution_sample(600)
+    cases = corpus("wgsl-reports.jsonl") + execution_sample(int(os.environ.get("GLOAM_WGPU_CASES", 600)))
     require_device("wgpu")
     assert {case["id"]: problems[:2] for case in cases if (problems := problems_of(case, "wgpu"))} == {}
 

@@ -51,6 +51,9 @@ class WgpuDevice(Device):
         self.gpu = gpu
         self.painter = Painter(gpu)
         about = gpu.adapter.info
+        if about["backend_type"].startswith("OpenGL"):
+            help = "install a Vulkan driver, or use the cpu device"
+            raise DeviceError("wgpu", "wgpu has fallen back to OpenGL, which lacks much that textures need", help)
         features = frozenset(feature for feature, name in FEATURES.items() if name in gpu.features)
         adapter = f"{about['device']} through {about['backend_type']}"
         super().__init__("wgpu", adapter, about["adapter_type"] != "CPU", features, _limits(gpu.limits))
