@@ -18,7 +18,7 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("GLOAM_FX_PATH", raising=False)
 
 
-@pytest.fixture(params=["vulkan", "cpu"])
+@pytest.fixture(params=["vulkan", "wgpu", "cpu"])
 def device(request):
     return require_device(request.param)
 
