@@ -98,7 +98,7 @@ def survey(arguments):
     for kind, names in verdicts.items():
         print(f"{kind}: {len(names)}", *(names if kind != "agrees" else []))
     for page, first in enumerate(range(0, len(cells), COLUMNS * ROWS)):
-        contact_sheet(cells[first : first + COLUMNS * ROWS]).save(arguments.output / f"sheet-{page}.jpg", quality=90)
+        contact_sheet(cells[first : first + COLUMNS * ROWS]).save(arguments.output / f"sheet-{page}.png")
 
 
 def contact_sheet(cells):

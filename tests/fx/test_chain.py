@@ -75,6 +75,11 @@ def test_an_effect_without_history_runs_once(effect, grey):
     assert apply(effect("Count.fx", "Count / 255.0", 'uniform int Count < source = "framecount"; >;'), grey).max() == 0
 
 
+def test_a_still_is_past_its_fade_in_unless_frames_are_counted(effect, grey):
+    path = effect("Fade.fx", "INPUT * saturate(Timer / 5000)", 'uniform float Timer < source = "timer"; >;')
+    assert (apply(path, grey)[0, 0, 0], apply(path, grey, frames=3)[0, 0, 0]) == (100, 1)
+
+
 def test_hidden_techniques_run_until_their_timeout(write, grey):
     path = write(
         "Many.fx",

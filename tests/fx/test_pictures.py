@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -180,6 +181,7 @@ def test_watch_renders_on_every_save(effect, write, photo):
 
     path, _ = effect("W.fx", "SHADE", '#include "shade.fxh"'), write("shade.fxh", "#define SHADE 0")
     with subprocess.Popen([*COMMAND, path, "in.png", "-o", "out.png", "--watch"], stderr=-1, text=True) as watcher:
+        (deadline := threading.Timer(120, watcher.kill)).start()
         try:
             wait_for("watching")
             write("shade.fxh", "#define SHADE oops")
@@ -187,5 +189,6 @@ def test_watch_renders_on_every_save(effect, write, photo):
             write("shade.fxh", "#define SHADE 1")
             wait_for("watching")
         finally:
+            deadline.cancel()
             watcher.send_signal(signal.SIGTERM)
     assert watcher.returncode == 130 and (pixels("out.png") == 255).all()

@@ -113,22 +113,24 @@ def _watch(arguments: argparse.Namespace) -> None:
     """Goes on until it is interrupted."""
     paths = {arguments.effect, arguments.input, arguments.depth or arguments.input}
     while True:
-        stamps = _stamps(paths)
+        started, stamps = time.time_ns(), _stamps(paths)
         try:
             _render(arguments, paths)
             print(f"gloam: wrote {arguments.output}; watching for changes", file=sys.stderr)
         except ShaderError as error:
             print_diagnostics(error.diagnostics)
             paths |= {each.path for each in error.diagnostics} - {arguments.output}
-        stamps = _stamps(paths) | stamps  # What was saved during the render counts as a change.
+        # What was saved during the render counts as a change, even in a file that only the render brought to light.
+        for path, stamp in _stamps(paths - stamps.keys()).items():
+            stamps[path] = [(saved, size) for saved, size in stamp if saved < started]
         while _stamps(paths) == stamps:
             time.sleep(POLL_SECONDS)
         time.sleep(POLL_SECONDS)  # An editor may save in several steps.
 
 
-def _stamps(paths: Iterable[str]) -> dict[str, object]:
+def _stamps(paths: Iterable[str]) -> dict[str, list[tuple[int, int]]]:
     """What changes when each file, or a file in each folder, is saved."""
-    stamps: dict[str, object] = dict.fromkeys(paths)
+    stamps: dict[str, list[tuple[int, int]]] = {path: [] for path in paths}
     for path in stamps:
         with suppress(OSError):
             files = (

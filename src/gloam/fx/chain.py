@@ -82,9 +82,9 @@ class Chain:
             if frames is None:
                 settle(renderer, pixels, on_frame)
             for _ in range((frames or 1) - 1):
-                renderer.draw(pixels, FRAME_TIME, is_shown=False)
+                renderer.rehearse(pixels, FRAME_TIME, renderer.steps)
                 on_frame()
-            renderer.draw(pixels, FRAME_TIME, observer=observer)
+            renderer.draw(pixels, FRAME_TIME, observer)
             return arrays.from_pixels(renderer.picture(), original)
 
     def step(self, picture: ArrayLike, *, depth: Depth = None, seconds: float = FRAME_TIME / 1000) -> Array:

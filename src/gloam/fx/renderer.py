@@ -14,7 +14,6 @@ from gloam.devices.protocol import Batch, Clear, Texels
 from gloam.front.fx.effect import uniform_block
 from gloam.fx.faults import needing_extra
 from gloam.fx.library import Library
-from gloam.fx.recipe import Choice
 from gloam.fx.recording import Recorder, check_request, mipmaps
 from gloam.fx.sources import Moment
 from gloam.fx.steps import Plan, Step
@@ -38,7 +37,7 @@ class Renderer:
             check_request(self.device, plan, debug)
         self.moment = Moment(seed, plan.canvas.size)
         self.running = plan.selection.chosen
-        self._batches: dict[tuple[Choice, ...], Batch] = {}
+        self._batches: dict[tuple[Step, ...], Batch] = {}
         with self.device.lock:
             self.recorder = Recorder(self.device, plan)
             self.back = self.recorder.texture(plan.surfaces.back)
@@ -78,22 +77,35 @@ class Renderer:
             self.device.record([Clear(texture)]).submit()
         self.moment.has_depth = buffer is not None
 
-    def draw(self, pixels: Pixels, duration: float, is_shown: bool = True, observer: Observer | None = None) -> None:
-        """Only a frame that `is_shown` is debugged. `observer` is called after each step."""
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Those of the next frame."""
+        return tuple(step for choice in self.running for step in self.plan.steps[choice])
+
+    def draw(self, pixels: Pixels, duration: float, observer: Observer | None = None) -> None:
+        """A frame that is shown, and so is debugged. `observer` is called after each step."""
+        if not observer and not self.debug:
+            return self.rehearse(pixels, duration, self.steps)
+        steps = self.steps
+        self._begin(pixels, duration)
+        for step in steps:
+            self.device.record(list(self.recorder.commands(step, self.debug))).submit()
+            if observer:
+                observer(step)
+
+    def rehearse(self, pixels: Pixels | None, duration: float, steps: tuple[Step, ...]) -> None:
+        """A frame of only these steps, as one batch. They may do without the picture."""
+        self._begin(pixels, duration)
+        if steps not in self._batches:
+            self._batches[steps] = self.device.record([each for step in steps for each in self._commands[step]])
+        self._batches[steps].submit()
+
+    def _begin(self, pixels: Pixels | None, duration: float) -> None:
         self.moment.advance(duration)
-        self._update_uniforms()
-        self.back.write(pixels[np.newaxis])
-        steps = [step for choice in self.running for step in self.plan.steps[choice]]
-        if observer or (self.debug and is_shown):
-            for step in steps:
-                self.device.record(list(self.recorder.commands(step, self.debug))).submit()
-                if observer:
-                    observer(step)
-        else:
-            if (key := tuple(self.running)) not in self._batches:
-                self._batches[key] = self.device.record([each for step in steps for each in self._commands[step]])
-            self._batches[key].submit()
         self.running = [choice for choice in self.running if choice.timeout > self.moment.elapsed]
+        self._update_uniforms()
+        if pixels is not None:
+            self.back.write(pixels[np.newaxis])
 
     def _update_uniforms(self) -> None:
         for owner, buffer in self.recorder.blocks.items():

@@ -20,6 +20,7 @@ class Moment:
         self.frame = -1
         self.duration = 0.0
         self.elapsed = 0.0
+        self.head_start = 0.0  # What the timer read before the first frame.
         self.has_depth = False
         self._swings: dict[str, tuple[float, int]] = {}
 
@@ -55,7 +56,7 @@ class Moment:
 
 SOURCES: dict[str, Callable[[Moment, Uniform, str], Sequence[Number]]] = {
     "frametime": lambda now, *_: [now.duration],
-    "timer": lambda now, *_: [int(now.elapsed)],
+    "timer": lambda now, *_: [int(now.head_start + now.elapsed)],
     "framecount": lambda now, uniform, _: [now.frame % 2 == 0 if uniform.scalar == "bool" else now.frame],
     "date": lambda now, *_: [*DATE, NOON + int(now.elapsed / 1000)],
     "random": Moment.random,

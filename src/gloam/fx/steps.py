@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gloam.core.types import READ, VOID, WRITE
+from gloam.core.types import READ, UNIFORM, VOID, WRITE
 from gloam.devices import protocol
 from gloam.devices.needs import features_of
 from gloam.devices.protocol import Blend, ColorTarget, Feature, RenderState
@@ -35,7 +35,10 @@ class Use(NamedTuple):
 
 @dataclass(eq=False)
 class Step:
-    """A draw if it has a `state`, and otherwise a dispatch. `reads` leaves out what its settings make needless."""
+    """A draw if it has a `state`, and otherwise a dispatch.
+
+    `reads` leaves out what its settings make needless. One that `is_timed` reads a uniform that has a source.
+    """
 
     owner: Loaded
     description: Pass
@@ -44,6 +47,7 @@ class Step:
     uses: dict[Global, Use]
     reads: list[Surface]
     writes: list[Surface]
+    is_timed: bool
     state: RenderState | None = None
     clears_stencil: bool = False
 
@@ -108,9 +112,10 @@ class Plan:
         uses = dict(self._uses(owner, module))
         needed = globals_needed([entry.function for entry in module.entry_points])
         reads = [use.surface for variable, use in uses.items() if variable in needed and variable.access & READ]
+        is_timed = any(variable.space is UNIFORM for variable in needed)
         if description.compute:
             writes = [use.surface for variable, use in uses.items() if variable.access & WRITE]
-            return Step(owner, description, label, module, uses, reads, writes)
+            return Step(owner, description, label, module, uses, reads, writes, is_timed)
         targets = _targets(description)
         writes = [self.surfaces.of(owner, each.texture) if each.texture else self.surfaces.back for each in targets]
         reads += [one for one, target in zip(writes, targets, strict=True) if target.blend and not description.clear]
@@ -119,7 +124,7 @@ class Plan:
         stencil = _like(protocol.Stencil, description.stencil) if has_stencil else None
         topology: Any = description.topology
         state = RenderState(colours, topology, stencil, front_face="cw")
-        return Step(owner, description, label, module, uses, reads, writes, state)
+        return Step(owner, description, label, module, uses, reads, writes, is_timed, state)
 
     def _module(self, owner: Loaded, description: Pass) -> Module:
         names = tuple(entry.name for entry in (description.compute, description.vertex, description.pixel) if entry)
