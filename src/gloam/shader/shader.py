@@ -149,7 +149,7 @@ class Shader:
         binding_map: BindingMap | None = None,
     ) -> Translation:
         """As `to_spirv`. `binding_map` moves resources from their default slots. WGSL always checks its bounds."""
-        from gloam.back.text.wgsl import write_wgsl
+        from gloam.back.text.wgsl.printer import write_wgsl
         from gloam.front.wgsl.program import WgslProgram
 
         write = partial(write_wgsl, trusts_barriers=isinstance(self.program, WgslProgram))

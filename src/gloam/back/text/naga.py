@@ -2,7 +2,7 @@
 
 from gloam.back.text.code import Code
 from gloam.back.text.printer import Written
-from gloam.back.text.wgsl import WgslPrinter, wgsl_target
+from gloam.back.text.wgsl.printer import WgslPrinter, wgsl_target
 from gloam.core import ops
 from gloam.core.constants import Constant, u32
 from gloam.core.types import F16, U32, Type, vector

@@ -94,6 +94,15 @@ def _samplers_by_texture(module: Module) -> dict[Value, list[Global | None]]:
     return found
 
 
+def _is_misfolded(type: Type) -> bool:
+    """glslang makes nonsense of `mat2[1][3](x)` if x is a constant, so there it is given a variable."""
+    return type.count == 1 and isinstance(type.element, Array) and isinstance(innermost(type), Matrix)
+
+
+def _has_misfolded(type: Type) -> bool:
+    return isinstance(type, Array) and (_is_misfolded(type) or _has_misfolded(type.element))
+
+
 class GlslPrinter(GlslTextures):
     def __init__(self, module: Module, profile: str, binding_map: BindingMap, declared: Module | None) -> None:
         super().__init__(module, profile, binding_map)
@@ -118,6 +127,18 @@ class GlslPrinter(GlslTextures):
         if isinstance(type, Scalar) and type not in tables.PREFIXES:
             self.require(f"GL_EXT_shader_explicit_arithmetic_types_{'float' if type.is_float else 'int'}{type.bits}")
         return super().spell_type(type)
+
+    def composite(self, constant: Constant) -> Code:
+        if self.profile == ES or not _is_misfolded(constant.type):
+            return super().composite(constant)
+        only, name = self.text(constant.part(0)), self.names.claim("element")
+        self.tables.append(f"{self.declarator(constant.type.element, name)} = {only};")
+        return self.aggregate(constant.type, [name])
+
+    def constant_declaration(self, type: Type, name: str, initializer: str) -> str:
+        declaration = super().constant_declaration(type, name, initializer)
+        is_computed = self.profile != ES and any(_has_misfolded(part) for part in parts_within(type))
+        return declaration.removeprefix("const ") if is_computed else declaration
 
     def spell(self, instruction: Instruction, form: str) -> Code:
         op = instruction.op

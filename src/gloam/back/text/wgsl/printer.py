@@ -1,31 +1,36 @@
-"""WGSL. It means by each operation what the IR does, so it needs no guards; its tables are the front end's."""
+"""WGSL's syntax and declarations. It means by each operation what the IR does, so it needs no guards."""
 
 from __future__ import annotations
 
-from typing import Final
-
 from gloam.back.text.code import OPERATORS, SUM, Binary, Code
-from gloam.back.text.dialect import Dialect, Spelling
 from gloam.back.text.expressions import INDENT, UNSET, wrapped
 from gloam.back.text.plan import Plan
 from gloam.back.text.printer import Printer, Written, varying_of
 from gloam.back.text.slots import BindingMap
 from gloam.back.text.statements import Loop
 from gloam.back.text.structs import Record, has_natural_strides
+from gloam.back.text.wgsl.strictness import IS_CHECKED, refused_operand
+from gloam.back.text.wgsl.tables import (
+    BARRIERS,
+    BUILTIN_EXTENSIONS,
+    COLLECTIVES,
+    DIALECT,
+    EXPANDED,
+    NAMES,
+    SAMPLE_SUFFIXES,
+    SHORT_SCALARS,
+)
 from gloam.core import ops, textures
-from gloam.core.constants import Constant, Override
+from gloam.core.constants import Override
 from gloam.core.layout import WGSL_UNIFORM, round_up
 from gloam.core.ops import Op
 from gloam.core.textures import DEPTH, TextureOperands, is_handle
 from gloam.core.types import (
-    BOOL,
     F16,
-    F32,
     HANDLE,
     I32,
     INPUT,
     READ_WRITE,
-    U32,
     UNIFORM,
     VOID,
     Array,
@@ -37,10 +42,8 @@ from gloam.core.types import (
     Value,
     Vector,
 )
-from gloam.front.builtins import BY_SIGNATURE, DIFFERENTIATES, FUNCTIONS, SUBGROUP_WIDE
-from gloam.front.wgsl.predeclared import PREDECLARED
+from gloam.front.builtins import DIFFERENTIATES, SUBGROUP_WIDE
 from gloam.front.wgsl.program import analyse
-from gloam.front.wgsl.tokens import WORD_KINDS
 from gloam.ir.module import (
     COMPUTE,
     FRAGMENT,
@@ -57,49 +60,6 @@ from gloam.ir.module import (
 from gloam.passes.legalise import legalise
 from gloam.passes.target import Target, obeys
 from gloam.source.diagnostic import ShaderError
-
-# These have a name for each signedness, or give a struct that cannot be named.
-_EXPANDED: Final = (ops.PACK_4X8, ops.PACK_4X8_CLAMPED, ops.UNPACK_4X8, ops.DOT_4X8, ops.MODF)
-NAMES: Final = {(row.op, row.immediate): row.name for row in FUNCTIONS}
-COLLECTIVES: Final = {row.op: row.collective for row in FUNCTIONS if row.matching == BY_SIGNATURE}
-SHORT_SCALARS: Final[dict[Type, str]] = {F32: "f", F16: "h", I32: "i", U32: "u"}
-BARRIERS: Final = (ops.WORKGROUP_MEMORY, ops.STORAGE_MEMORY, ops.TEXTURE_MEMORY)
-SAMPLE_SUFFIXES: Final = {
-    textures.WITH_REFERENCE: "Compare",
-    textures.WITH_BIAS: "Bias",
-    textures.WITH_LEVEL: "Level",
-    textures.WITH_DDX: "Grad",
-}
-BUILTIN_EXTENSIONS: Final = {
-    "clip_distances": "clip_distances",
-    "primitive_index": "primitive_index",
-    **dict.fromkeys(["subgroup_invocation_id", "subgroup_size", "subgroup_id", "num_subgroups"], "subgroups"),
-}
-# The operand that WGSL checks as it compiles, if it is a constant or an override.
-CHECKED_OPERANDS: Final = {
-    ops.DIVIDE: 1, ops.REMAINDER: 1, ops.SHIFT_LEFT: 1, ops.SHIFT_RIGHT: 1, ops.LDEXP: 1,
-    ops.CLAMP: 1, ops.SMOOTHSTEP: 1, ops.EXTRACT_BITS: 2, ops.INSERT_BITS: 3,
-}  # fmt: skip
-IS_CHECKED: Final = [op in CHECKED_OPERANDS for op in ops.ALL]
-
-
-def _rows() -> dict[Op, str | Spelling]:
-    rows: dict[Op, str | Spelling] = {
-        op: Spelling(*[NAMES.get((op, immediate), "") for immediate in range(4)])
-        for op in COLLECTIVES
-        if op not in _EXPANDED and op is not ops.BARRIER
-    }
-    rows[ops.FREXP] = "let parts = frexp(a);\nreturn $T(parts.fract, parts.exp);"
-    return rows
-
-
-DIALECT: Final = Dialect(
-    "WGSL",
-    {BOOL: ("bool", ""), I32: ("i32", ""), U32: ("u32", "u"), F32: ("f32", ""), F16: ("f16", "h")},
-    _rows(),
-    frozenset(WORD_KINDS),
-    frozenset(PREDECLARED),
-)
 
 
 def write_wgsl(module: Module, binding_map: BindingMap | None = None, trusts_barriers: bool = True) -> Written:
@@ -212,7 +172,7 @@ class WgslPrinter(Printer):
     def operation(self, instruction: Instruction) -> Code:
         op, operands = instruction.op, instruction.operands
         if (operands and operands[-1].id < 0) or IS_CHECKED[op.index]:
-            position = _refused_operand(instruction) if self.hidden is not None else -1
+            position = refused_operand(instruction) if self.hidden is not None else -1
             if position >= 0:
                 operands[position] = Value(operands[position].type, -1, self._hide(self.text(operands[position])))
                 self.outer[operands[position]] = Code(operands[position].name)
@@ -368,7 +328,7 @@ class WgslPrinter(Printer):
         )
 
     def check_derivable(self, override: Override, step: Instruction) -> None:
-        if step.op is ops.FREXP or step.op in _EXPANDED:  # These are not written as WGSL's own functions.
+        if step.op is ops.FREXP or step.op in EXPANDED:  # These are not written as WGSL's own functions.
             message = f"`{override.name}` cannot stay open, since it is computed with `{step.op.name}`; freeze it"
             self.reporter.stop(override.span, "override", message)
 
@@ -453,32 +413,3 @@ class WgslPrinter(Printer):
         return (
             location if varying.interpolation == "perspective" else f"{location} @interpolate({varying.interpolation})"
         )
-
-
-def _refused_operand(instruction: Instruction) -> int:
-    """The position of a constant or an override that WGSL might refuse, though the IR defines the result; or -1."""
-    op, operands = instruction.op, instruction.operands
-    if op.effect == ops.PURE and op is not ops.CONSTRUCT and all(isinstance(each, Constant) for each in operands):
-        return 0  # It could not be folded.
-    if not IS_CHECKED[op.index] or (instruction.type.is_float and op in OPERATORS):
-        return -1
-    position = CHECKED_OPERANDS[op]
-    checked, before = operands[position], operands[position - 1]
-    if not isinstance(checked, Constant):
-        return position if isinstance(checked, Override) and op in OPERATORS else -1
-    numbers = [part.number for part in checked.components()]
-    other = operands[2] if op is ops.CLAMP else before
-    pairs = (
-        list(zip(numbers, [part.number for part in other.components()], strict=False))
-        if isinstance(other, Constant)
-        else []
-    )
-    if op is ops.DIVIDE or op is ops.REMAINDER:
-        is_refused = 0 in numbers
-    elif op in OPERATORS or op is ops.LDEXP:
-        is_refused = max(numbers) > (31 if op in OPERATORS else 16)
-    elif op is ops.CLAMP or op is ops.SMOOTHSTEP:
-        is_refused = any(mine > theirs if op is ops.CLAMP else mine == theirs for mine, theirs in pairs)
-    else:
-        is_refused = any(count + offset > 32 for count, offset in pairs)
-    return position if is_refused else -1
