@@ -447,6 +447,17 @@ def test_a_typed_function_can_be_called_from_the_host():
     assert split(np.array([[3, 4], [6, 8]], np.float32), by=1)[0].tolist() == [5, 10]
 
 
+def test_many_variables_that_need_hints():
+    head = "from gloam import lang as gl\n@gl.compute\ndef k(a: gl.Array[gl.u32]):\n"
+    step = "    t{n} = 0\n    for i in range(3):\n        t{n} += a[i]\n        last{n} = t{n}\n    a[3] += last{n}\n"
+    shader, numbers = (
+        gloam.parse(head + "".join(step.format(n=n) for n in range(300)), "python"),
+        np.uint32([1, 2, 3, 0]),
+    )
+    shader.run("k", {"a": numbers}, device="cpu")
+    assert numbers[3] == 1800
+
+
 def test_a_long_expression_is_compiled_and_a_longer_one_refused():
     head = "from gloam import lang as gl\n@gl.compute\ndef k(a: gl.Array[int]):\n    a[0] = "
     for terms, codes in [(400, []), (700, ["limit"])]:

@@ -3,5 +3,5 @@
 One walk does it all, by partial evaluation. Each expression has a meaning (`meanings`): a value of the IR, a place in
 memory, or any Python object, which is then known at compile time. A function is translated again for each kind of
 arguments that it is called with (`specialisation`). Where the walk learns too late how a variable should have been
-declared, it notes a hint and starts the function again (`body`).
+declared, it notes a hint and translates the function again (`body`).
 """

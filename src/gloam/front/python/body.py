@@ -1,7 +1,7 @@
 """A function while it is translated: its names, and the IR so far.
 
 Python declares nothing, so a variable starts as SSA values of the type that it is first given. When that turns out not
-to do, because its address is needed or its literal meets another type, the function is started again with a hint.
+to do, because its address is needed or its literal meets another type, the function is translated again with hints.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import NoReturn
 from gloam.core import ops
 from gloam.core.constants import Constant, zero
 from gloam.core.types import FUNCTION, READ_WRITE, VOID, Type, Value
-from gloam.front.python.faults import Fault, Reported, RetryFunction
+from gloam.front.python.faults import Fault, Reported
 from gloam.front.python.markers import TYPES
 from gloam.front.python.meanings import Closure, Variable
 from gloam.front.python.unit import Specialised, Unit
@@ -54,6 +54,7 @@ class Body:
         self.closure = closure
         self.definition = closure.definition
         self.hints = hints
+        self.has_new_hints = False  # The walk goes on to find more, but what it makes and reports is thrown away.
         self.function = Function(self.definition.name, VOID, self.definition.name_span())
         self.builder = FlowBuilder(TYPES, self.function, unit.compilation.debug)
         self.outcome = Specialised(self.function)
@@ -149,12 +150,12 @@ class Body:
         if isinstance(bound, Variable) and (
             bound.has_expired or (bound.follows_expired and not self.is_open(bound.block))
         ):
-            self.move_to_memory(bound)
+            self.move_to_memory(name)
         return bound
 
-    def move_to_memory(self, variable: Variable) -> NoReturn:
-        self.hints.in_memory.add(variable.name)
-        raise RetryFunction()
+    def move_to_memory(self, name: str) -> None:
+        self.hints.in_memory.add(name)
+        self.has_new_hints = True
 
     def write(self, variable: Variable, place: Place, value: Value) -> None:
         """`place` is the variable or a part of it."""
@@ -164,13 +165,16 @@ class Body:
             loop = self.loops[-1] if self.loops else None
             is_unforeseen = loop is not None and root.depth < loop.depth and variable.place not in loop.carried
             if is_unforeseen or not all(isinstance(index, Constant) for index in place.indices):
-                self.move_to_memory(variable)
+                self.move_to_memory(variable.name)
+                return
         self.builder.write(place, value)
         self._show(variable)
 
     def retype(self, variable: Variable, type: Type) -> NoReturn:
         self.hints.types[variable.name] = type
-        raise RetryFunction()
+        self.has_new_hints = True
+        self.names[variable.name] = None
+        raise Reported()
 
     def reconsider(self, value: Value, type: Type) -> None:
         """If a value was read from a variable that has only a literal's type, gives the variable this type."""

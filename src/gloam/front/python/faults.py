@@ -19,17 +19,12 @@ class Fault(Exception):
 
 @mypyc_attr(native_class=False)
 class Reported(Exception):
-    """This statement depends on one whose error has been reported."""
+    """This statement depends on one whose error has been reported, or on a hint that is yet to be applied."""
 
 
 @mypyc_attr(native_class=False)
 class Diverged(Exception):
     """Inline SPIR-V never came back, so the rest of the statement does not run."""
-
-
-@mypyc_attr(native_class=False)
-class RetryFunction(Exception):
-    """The function has a new hint about one of its variables."""
 
 
 @mypyc_attr(native_class=False)

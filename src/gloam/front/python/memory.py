@@ -137,7 +137,8 @@ def pointer_to(body: Body, reference: Reference, is_written: bool) -> Value:
     if isinstance(owner, Variable):
         owner.unread_change = 0
         if isinstance(reference.place.root, Local):
-            body.move_to_memory(owner)
+            body.move_to_memory(owner.name)
+            return body.builder.variable(body.builder.read(reference.place))
     return body.builder.pointer_to(reference.place)
 
 

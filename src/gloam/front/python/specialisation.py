@@ -11,11 +11,11 @@ from types import FunctionType
 from typing import Any
 
 from gloam.core.textures import is_handle
-from gloam.core.types import VOID, Array, Atomic, Pointer, Struct, Type, Value
+from gloam.core.types import FUNCTION, READ_WRITE, VOID, Array, Atomic, Struct, Type, Value
 from gloam.front.python.body import Alias, Body, Hints
 from gloam.front.python.captures import read_attribute
 from gloam.front.python.conversions import adopt, coerce, concrete, unpacked
-from gloam.front.python.faults import Fault, Reported, RetryCall, RetryFunction, unsupported
+from gloam.front.python.faults import Fault, Reported, RetryCall, unsupported
 from gloam.front.python.markers import Annotation, Marked, annotation_of, evaluated
 from gloam.front.python.meanings import (
     Closure,
@@ -34,7 +34,7 @@ from gloam.front.python.messages import stop_if_failed
 from gloam.front.python.names import assign, recursion
 from gloam.front.python.signs import sign_of
 from gloam.front.python.stage_values import VALUES
-from gloam.front.python.unit import Compilation, Specialised
+from gloam.front.python.unit import Compilation, Specialised, Unit
 from gloam.ir.flow import place_of
 from gloam.ir.module import Global
 from gloam.source.limits import MAX_PARAMETERS, MAX_PYTHON_CALL_DEPTH, MAX_PYTHON_SPECIALISATIONS
@@ -78,15 +78,20 @@ def translated(start: Callable[[Hints], Body]) -> Body:
         errors, depth, known = len(unit.diagnostics), unit.depth, len(unit.specialised)
         try:
             body.translate()
-        except (RetryFunction, RetryCall) as retry:
-            if len(unit.diagnostics) > errors:  # They will be found again, those of its callees too.
-                unit.specialised = dict(list(unit.specialised.items())[:known])
-                del unit.diagnostics[errors:]
+        except RetryCall:
+            _forget(unit, errors, known)
             unit.depth = depth
-            if isinstance(retry, RetryCall):
-                raise
-        else:
+            raise
+        if not body.has_new_hints:
             return body
+        _forget(unit, errors, known)
+
+
+def _forget(unit: Unit, errors: int, known: int) -> None:
+    """Drops the errors of an attempt that will be repeated, and so the callees that may have had them."""
+    if len(unit.diagnostics) > errors:
+        unit.specialised = dict(list(unit.specialised.items())[:known])
+        del unit.diagnostics[errors:]
 
 
 def call_closure(body: Body, closure: Closure, arguments: list[object], keywords: dict[str, object]) -> object:
@@ -222,12 +227,10 @@ def _received(body: Body, caller: Body, argument: object, name: str) -> object:
         body.signs[parameter] = sign_of(caller, argument)
         return parameter
     if isinstance(argument, Reference) and not _is_global(argument):
-        root = argument.place.root
-        assert isinstance(root, Value) and isinstance(root.type, Pointer)
-        pointer = builder.add_parameter(builder.types.pointer(root.type.space, argument.type, root.type.access), name)
-        return Reference(
-            place_of(pointer), argument.type, argument.owner if isinstance(argument.owner, Global) else None
-        )
+        owner = argument.owner if isinstance(argument.owner, Global) else None
+        space, access = (FUNCTION, READ_WRITE) if owner is None else (owner.space, owner.access)
+        pointer = builder.add_parameter(builder.types.pointer(space, argument.type, access), name)
+        return Reference(place_of(pointer), argument.type, owner)
     if isinstance(argument, View) and argument.axis:
         position = builder.add_parameter(argument.position.type, name)
         return View(argument.elements, argument.shape, argument.axis, position)

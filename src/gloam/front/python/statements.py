@@ -12,7 +12,7 @@ from gloam.front.python.body import Alias, Body, Hints, Loop
 from gloam.front.python.conversions import coerce, common_type, concrete, unpacked
 from gloam.front.python.definitions import count_assignments, count_target
 from gloam.front.python.expressions import condition, inner_function, locate, operate, unpack
-from gloam.front.python.faults import Diverged, Fault, Reported, RetryFunction, growing_list, unsupported
+from gloam.front.python.faults import Diverged, Fault, Reported, growing_list, unsupported
 from gloam.front.python.markers import Intrinsic, annotation_of
 from gloam.front.python.meanings import Closure, Reference, Variable, describe, is_static
 from gloam.front.python.memory import load, store
@@ -313,7 +313,8 @@ class Translator(Body):
         self.result_literals = [*self.result_literals, meaning] if self.result_literals and is_static(meaning) else []
         if widest is not known and widest not in self.hints.results:
             self.hints.results.append(widest)
-            raise RetryFunction()
+            self.has_new_hints = True
+            raise Reported()
         return known
 
 

@@ -13,7 +13,7 @@ from gloam.front.python.asm.reading import Line, read
 from gloam.front.python.asm.scope import DECORATIONS, Scope, wrong
 from gloam.front.python.body import Body
 from gloam.front.python.conversions import concrete, unpacked
-from gloam.front.python.faults import Diverged, Fault, RetryFunction
+from gloam.front.python.faults import Diverged, Fault
 from gloam.front.python.markers import annotation_of
 from gloam.front.python.meanings import Reference, Swizzle, View, is_literal
 from gloam.front.python.memory import load, pointer_to, whole
@@ -111,8 +111,7 @@ def _input(body: Body, node: ast.Call, name: str, meaning: object, uses: Uses) -
         raise wrong(f"`{name}` cannot be changed, because it is several components", "pass the whole vector")
     for each in [keyword.value for keyword in node.keywords if keyword.arg == name and is_changed]:
         if isinstance(each, ast.Name) and each.id in body.names and each.id not in body.hints.in_memory:
-            body.hints.in_memory.add(each.id)
-            raise RetryFunction()
+            body.move_to_memory(each.id)
     if isinstance(meaning, Global) or (is_literal(meaning) and not is_changed and name not in uses.pointers):
         return meaning
     value = concrete(body, load(body, meaning))
