@@ -5,6 +5,7 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.types import I32, U32, WORKGROUP
 from gloam.front.fx.checker import INVALID, Checker
+from gloam.front.fx.hints import elsewhere
 from gloam.front.fx.intrinsics import ATOMICS, INTRINSICS, Intrinsic
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.scopes import Scopes
@@ -106,7 +107,8 @@ class CallChecker(Checker):
         if other is not None:
             return INVALID if other.type is POISON else self.fail(span, "type-mismatch", f"`{name}` is not a function")
         label = elsewhere(symbol) or did_you_mean(symbol.text, [*self.scopes.names(qualifier, Function), *INTRINSICS])
-        return self.fail(span, "unknown-name", f"there is no function `{name}`", FOREIGN_NAMES.get(name, label))
+        self.origins.unknown(span, symbol.text, f"there is no function `{name}`", label)
+        return INVALID
 
     def _report_no_overload(
         self, name: str, declared: list[Function], intrinsic: Intrinsic | None, arguments: list[Expression], span: int
@@ -120,17 +122,6 @@ class CallChecker(Checker):
             scalars, _, form = text.rpartition(": ")
             forms.append(name + form + (f", where T is {' or '.join(scalars.split())}" if scalars else ""))
         found.note("\n".join(["it is declared as:", *forms[: MAX_LISTED + 1]]))
-
-
-FOREIGN_NAMES: Final = {
-    glsl: f"FX calls it `{name}`"
-    for glsl, name in {"mix": "lerp", "fract": "frac", "mod": "fmod", "inversesqrt": "rsqrt", "dFdx": "ddx"}.items()
-}
-
-
-def elsewhere(symbol: Symbol) -> str:
-    """A label for a name that is declared, but in a namespace that can't be seen from here."""
-    return f"did you mean `{symbol.globals[-1].name}`?" if symbol.globals else ""
 
 
 def signature(function: Function) -> str:

@@ -1,7 +1,8 @@
 """What all of the parser needs: matching tokens, qualified names, and getting back on track after a syntax error."""
 
+import unicodedata
 from collections.abc import Mapping
-from typing import NoReturn
+from typing import Final, NoReturn
 
 from mypy_extensions import mypyc_attr
 
@@ -14,19 +15,31 @@ from gloam.front.fx.tokens import (
     ELSE,
     END,
     NAME,
+    NAMESPACE,
     OPEN_BRACE,
+    QUALIFIER,
     SCOPE,
     SEMICOLON,
     STRAY,
+    STRUCT,
+    TECHNIQUE,
+    TYPE,
     Symbol,
     describe,
 )
 from gloam.source.files import SourceFile
 
+DECLARATION_STARTS: Final = (TYPE, QUALIFIER, STRUCT, NAMESPACE, TECHNIQUE)
+
 
 @mypyc_attr(native_class=False)
 class Derailed(Exception):
     """A syntax error has been reported, and the statement or declaration that holds it is given up."""
+
+
+@mypyc_attr(native_class=False)
+class Unclosed(Exception):
+    """A missing `}` has been reported. The current token starts the next declaration of the top level."""
 
 
 class Cursor(Preprocessor):
@@ -79,24 +92,44 @@ class Cursor(Preprocessor):
         message = f"expected {wanted}, found {describe(self.symbol)}"
         if self.kind == STRAY and self.symbol.text[0] == '"':
             message = "this string is not closed on its line"
+        elif self.kind == STRAY and not self.symbol.text.isascii():
+            first = self.symbol.text[0]
+            message = f"expected {wanted}, found U+{ord(first):04X} {unicodedata.name(first, '').lower()}".rstrip()
         elif self.kind == END:
             message = "the file ends too soon" if self.braces == 0 else "the file ends with a `{` still open"
         self.origins.error(self.previous if self.kind == END else self.span, "syntax", message)
         raise Derailed
 
+    def unclosed(self) -> NoReturn:
+        message = f"`{self.checker.function.name}` has not ended where this declaration starts"
+        self.origins.error(self.span, "syntax", message, "a `}` is missing somewhere before it")
+        raise Unclosed
+
+    def is_at_declaration(self) -> bool:
+        """After a syntax error, the best sign of the top level is a line that has no indentation."""
+        return self.kind in DECLARATION_STARTS and self.origins.byte_at(self.span, -1) == b"\n"
+
+    def skip(self, braces: int) -> None:
+        """Passes over a token of a statement that will not be parsed, and that began with this many braces open."""
+        if self.kind == NAME and self.braces == braces:
+            self.origins.doubtful[self.symbol.text] = None
+        self.braces = max(0, self.braces + (1 if self.kind == OPEN_BRACE else -1 if self.kind == CLOSE_BRACE else 0))
+        self.advance()
+
     def limit(self, count: int, most: int, what: str) -> None:
         if count > most:
             self.origins.stop(self.span, "limit", f"there are more than {most:,} {what}")
 
-    def recover(self, braces: int) -> None:
+    def recover(self, braces: int, is_top_level: bool = False) -> None:
         """Skips to the end of the statement that began when this many braces were open."""
         self.qualifier = ""
         while self.kind != END:
             kind = self.kind
             if kind == CLOSE_BRACE and self.braces == braces and braces > 0:
                 return
-            self.braces = max(0, self.braces + (1 if kind == OPEN_BRACE else -1 if kind == CLOSE_BRACE else 0))
-            self.advance()
+            if is_top_level and self.braces == braces and self.is_at_declaration():
+                return
+            self.skip(braces)
             if self.braces == braces and (kind == SEMICOLON or kind == CLOSE_BRACE) and self.kind != ELSE:
                 return
 

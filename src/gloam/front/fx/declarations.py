@@ -151,7 +151,10 @@ class DeclarationParser(StatementParser):
         self.functions.append(function)
         scopes.declare_global(symbol, function)
         self.checker.function = function
+        doubts = len(self.origins.doubtful)
         self.block(function.body)
+        while len(self.origins.doubtful) > doubts:
+            self.origins.doubtful.popitem()
         self.checker.function = self.checker.outside
         function.slots = scopes.slots
         scopes.close()
@@ -228,7 +231,7 @@ class DeclarationParser(StatementParser):
             self.origins.error(span, "type-mismatch", f"a variable cannot be a `{element.name}`")
             element = POISON
         if element is POISON and self.kind == tokens.OPEN_BRACE:
-            self.unexpected("`;`")
+            raise Derailed  # It was meant for a texture, a sampler or a technique.
         type, initial = self.initialised(element, length, qualifiers, span)
         space = (
             core.WORKGROUP if classes & tree.GROUPSHARED else core.PRIVATE if classes == tree.STATIC else core.UNIFORM
@@ -249,6 +252,8 @@ class DeclarationParser(StatementParser):
         return variable
 
     def _handle(self, variable: Variable, type: Handle, annotations: Annotations) -> None:
+        if self.kind == tokens.ASSIGN or self.kind == OPEN:
+            self.unexpected(f"the states of the {type.kind} in braces")
         given = self.states(HANDLE_STATES[type.kind], type.kind) if self.kind == tokens.OPEN_BRACE else {}
         if type.kind == types.TEXTURE:
             self.resources.add_texture(variable, type, annotations, given)
@@ -261,12 +266,17 @@ class DeclarationParser(StatementParser):
         annotations: Annotations = {}
         if not self.accept(tokens.LESS):
             return annotations
+        braces = self.braces
         while not self.accept(tokens.GREATER):
+            if self.kind == tokens.ASSIGN or self.kind == tokens.OPEN_BRACE:
+                self.origins.error(self.span, "syntax", "the annotations are not closed", "add `>` before this")
+                break
             try:
                 self._annotation(annotations)
             except Derailed:
+                self.braces, self.nesting = braces, 0
                 while self.kind != tokens.GREATER and not self.accept(SEMICOLON):
-                    if self.kind == tokens.END or self.kind == tokens.OPEN_BRACE:
+                    if self.kind == tokens.END or self.kind == tokens.OPEN_BRACE or self.is_at_declaration():
                         raise
                     self.advance()
         return annotations
@@ -274,7 +284,11 @@ class DeclarationParser(StatementParser):
     def _annotation(self, annotations: Annotations) -> None:
         if self.kind == tokens.TYPE:
             self.advance()
+        span = self.span
         name = self.name("the name of an annotation, or `>`").text
+        if name.startswith("__UNIFORM_") and self.kind != tokens.ASSIGN:
+            self.origins.unknown(span, name, f"there is no macro `{name}`", "those of its kind are in `ReShadeUI.fxh`")
+            return
         self.expect(tokens.ASSIGN, "`=`")
         value = self._annotation_value()
         if isinstance(value, Text):

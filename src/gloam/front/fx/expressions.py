@@ -8,9 +8,9 @@ from gloam.core.constants import TRUE as TRUE_VALUE
 from gloam.core.constants import Constant
 from gloam.core.types import TypeStore
 from gloam.front.fx import literals, tokens
-from gloam.front.fx.calls import elsewhere
 from gloam.front.fx.checker import INVALID
 from gloam.front.fx.cursor import Cursor
+from gloam.front.fx.hints import elsewhere
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.tokens import (
     ASSIGNMENT_PRECEDENCE,
@@ -87,7 +87,7 @@ class ExpressionParser(Cursor):
         qualifier = self.take_qualifier()
         known = [text for text, keyword in KEYWORDS.items() if keyword.kind != NAME and not qualifier]
         label = elsewhere(self.symbol) or did_you_mean(self.symbol.text, known + self.scopes.names(qualifier, TypeName))
-        self.origins.error(self.span, "unknown-name", f"there is no type `{qualifier}{self.symbol.text}`", label)
+        self.origins.unknown(self.span, self.symbol.text, f"there is no type `{qualifier}{self.symbol.text}`", label)
         self.advance()
         return POISON
 
@@ -246,7 +246,12 @@ class ExpressionParser(Cursor):
             if kind == tokens.DOT:
                 self.advance()
                 span = self.span
-                expression = self.checker.member(expression, self.name("the name of a member").text, span)
+                name = self.name("the name of a member").text
+                if self.kind == OPEN:
+                    self._arguments()
+                    label = "a sampler is read with `tex2D`" if isinstance(expression.type, Handle) else ""
+                    expression = self.checker.fail(span, "syntax", f"FX has no methods, such as `{name}`", label)
+                expression = self.checker.member(expression, name, span)
             elif kind == OPEN_BRACKET:
                 self.advance()
                 index = self.expression()
@@ -344,14 +349,16 @@ class ExpressionParser(Cursor):
         name = qualifier + symbol.text
         if self.kind == SCOPE:
             spaces = {part for each in self.scopes.globals for part in each.namespace.split("::")}
-            label = "it is in `ReShade.fxh`" if name == "ReShade" else did_you_mean(symbol.text, spaces)
+            label = elsewhere(symbol) or did_you_mean(symbol.text, spaces)
             while self.accept(SCOPE):
                 self.name("a name")
             if self.kind == OPEN:
                 self._arguments()
-            return self.checker.fail(span, "unknown-name", f"there is no namespace `{name}`", label)
+            self.origins.unknown(span, symbol.text, f"there is no namespace `{name}`", label)
+            return INVALID
         if self.scopes.find(symbol, qualifier) is not None or self.scopes.functions(symbol, qualifier):
             return self.checker.fail(span, "type-mismatch", f"`{name}` is not a value")
         macros = [each.text for each in self.symbols if each.macro is not None]
         label = elsewhere(symbol) or did_you_mean(symbol.text, self.scopes.names(qualifier, Variable) + macros)
-        return self.checker.fail(span, "unknown-name", f"there is no `{name}`", label)
+        self.origins.unknown(span, symbol.text, f"there is no `{name}`", label)
+        return INVALID

@@ -255,6 +255,14 @@ class Lexer:
     def new_word(self, text: str) -> Symbol:
         return word(text)
 
+    def is_first_on_line(self) -> bool:
+        """Whether only blanks, or a comment, come before the one-byte token that was just scanned."""
+        text = self.text.data
+        position = self.position - 2
+        while position >= 0 and text[position] <= SPACE and text[position] != LINE_FEED:
+            position -= 1
+        return position < 0 or text[position] == LINE_FEED or text[position] == SLASH
+
     def skip_line(self) -> None:
         """Goes to the end of the line, without making tokens."""
         text = self.text.data

@@ -45,7 +45,7 @@ class Expander(Lexer):
         self.argument_depth = 0
 
     def interpret(self) -> bool:
-        """Acts on a `#` or on the end of a file. False if there is nothing more to read."""
+        """Acts on a `#` or on the end of a file. False if the token is for the parser after all."""
         raise NotImplementedError
 
     def advance(self) -> None:
@@ -85,10 +85,15 @@ class Expander(Lexer):
         current, previous = self.token(), self.previous
         self.advance()
         following = self.kind
-        self.pending.append(Token(self.symbol, self.span, self.is_spaced, True))
+        self.unread(current.symbol, current.span)
         self.restore(current)
-        self.kind, self.previous = current.symbol.kind, previous
+        self.previous = previous
         return following
+
+    def unread(self, symbol: Symbol, span: int) -> None:
+        """Puts a token back before the current one."""
+        self.pending.append(Token(self.symbol, self.span, self.is_spaced, True))
+        self.symbol, self.span, self.kind = symbol, span, symbol.kind
 
     def _expand(self, macro: Macro) -> bool:
         """Replaces the current token, unless it turns out not to be a use of the macro."""

@@ -8,7 +8,7 @@ from typing import Final
 
 from gloam.front.fx.tokens import Macro, Token
 from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place
-from gloam.source.files import NOWHERE, SourceFile, SourceMap
+from gloam.source.files import NOWHERE, SourceFile, SourceMap, span_start
 from gloam.source.limits import MAX_ERRORS
 from gloam.source.report import Reporter, place_of
 
@@ -35,6 +35,7 @@ class Origins(Reporter):
         self.next_first = 1
         self.included_at: dict[SourceFile, int] = {}
         self.lacks_include = False
+        self.doubtful: dict[str, None] = {}  # Names in text that a syntax error hid, which may have declared them.
         self.unsaid = 0
         self.said: set[tuple[int, str]] = set()
 
@@ -52,29 +53,48 @@ class Origins(Reporter):
             span = self._expansion(span).use
         return span
 
+    def _written(self, span: int) -> int:
+        """The span itself, or where its token stands in the body of a macro."""
+        if span >= 0:
+            return span
+        expansion = self._expansion(span)
+        return expansion.body[-span - expansion.first].span
+
     def _expansion(self, span: int) -> Expansion:
         return self.expansions[bisect_right(self.firsts, -span) - 1]
 
     def place(self, span: int) -> Place:
         return place_of(self.sources, self.site(span))
 
+    def byte_at(self, span: int, offset: int) -> bytes:
+        """The byte this far from the start of a token, or of the macro call that gave it."""
+        site = self.site(span)
+        file = self.sources.file_of(site)
+        at = span_start(site) - file.base + offset
+        return file.data[at : at + 1]
+
+    def unknown(self, span: int, name: str, message: str, label: str) -> None:
+        if name not in self.doubtful:
+            self.error(span, "unknown-name", message, label)
+
     def warn(self, span: int, code: str, message: str, label: str = "") -> None:
-        if len(self.diagnostics) - self.error_count < MAX_ERRORS:
+        if self.takes_warnings():
             self.report(WARNING, span, code, message, label)
 
     def report(self, severity: str, span: int, code: str, message: str, label: str = "") -> Diagnostic:
         site = self.site(span)
-        if (site, message) in self.said or (self.lacks_include and code in CONSEQUENCES):
+        # A macro that is malformed is so wherever it is used.
+        key = (self._written(span) if code == "syntax" else site, message)
+        if key in self.said or (self.lacks_include and code in CONSEQUENCES):
             self.unsaid += severity == ERROR
             if self.unsaid > MAX_ERRORS:
                 self.raise_errors()
             return Diagnostic(severity, code, message, Place(""))
-        self.said.add((site, message))
+        self.said.add(key)
         diagnostic = super().report(severity, site, code, message, label)
         while span < 0 and len(diagnostic.notes) < MAX_NOTES:
             expansion = self._expansion(span)
-            inside = expansion.body[-span - expansion.first].span
-            diagnostic.note(f"this comes from the macro `{expansion.macro.name}`", self.place(inside))
+            diagnostic.note(f"this comes from the macro `{expansion.macro.name}`", self.place(self._written(span)))
             span = expansion.use
         for _ in range(MAX_NOTES):
             site = NOWHERE if site == NOWHERE else self.included_at.get(self.sources.file_of(site), NOWHERE)

@@ -86,6 +86,8 @@ class Preprocessor(Expander):
     def interpret(self) -> bool:
         if self.symbol.kind == END:
             return self._leave()
+        if not self.is_first_on_line():
+            return False
         self.in_directive = True
         self.scan()
         name, span = self.symbol.text, self.span

@@ -11,7 +11,7 @@ from gloam.front.fx.checker import flattened
 from gloam.front.fx.cursor import Derailed
 from gloam.front.fx.expressions import ExpressionParser
 from gloam.front.fx.origins import Origins
-from gloam.front.fx.tokens import CLOSE, CLOSE_BRACE, COLON, COMMA, NAME, OPEN, SEMICOLON
+from gloam.front.fx.tokens import CLOSE, CLOSE_BRACE, COLON, COMMA, NAME, OPEN, SEMICOLON, Symbol
 from gloam.front.fx.tree import (
     Braces,
     Case,
@@ -27,7 +27,7 @@ from gloam.front.fx.tree import (
     Switch,
     Variable,
 )
-from gloam.front.fx.types import INT, POISON, VOID, DataType, StructType, converts
+from gloam.front.fx.types import INT, POISON, VOID, DataType, Handle, StructType, converts
 from gloam.ir.module import (
     FRAGMENT,
     PREFER_BRANCHES,
@@ -105,8 +105,18 @@ class StatementParser(ExpressionParser):
             into.append(self._return(span))
         elif kind == tokens.BREAK or kind == tokens.CONTINUE or kind == tokens.DISCARD:
             into.append(self._jump(span))
+        elif kind == tokens.TECHNIQUE or kind == tokens.NAMESPACE or self._is_at_global():
+            self.unclosed()
         else:
             self._simple(span, into)
+
+    def _is_at_global(self) -> bool:
+        """Whether what cannot be local follows a `}` that was meant to end the function."""
+        if self.kind == tokens.QUALIFIER:
+            is_global = (self.symbol.detail & GLOBAL_ONLY) != 0
+        else:
+            is_global = self.kind == tokens.STRUCT or isinstance(self.symbol.type, Handle)
+        return is_global and self.is_at_declaration() and self.origins.byte_at(self.previous, 0) == b"}"
 
     def _attributes(self) -> tuple[int, int]:
         loop_hints = branch_hints = 0
@@ -165,6 +175,10 @@ class StatementParser(ExpressionParser):
     def _local(self, statement: int, element: DataType, qualifiers: int, into: list[Statement]) -> None:
         span = self.span
         symbol = self.name("a name")
+        if self.kind == OPEN and self._is_at_parameters():
+            self.unread(symbol, span)
+            self.unread(Symbol(tokens.TYPE, element.name, 0, element), statement)
+            self.unclosed()
         if qualifiers & GLOBAL_ONLY:
             self.origins.error(span, "qualifier", "a local variable cannot be `uniform`, `groupshared`, `in` or `out`")
         if element.ir is core.VOID and element is not POISON:
@@ -184,6 +198,15 @@ class StatementParser(ExpressionParser):
             variable.value = initial.value
         else:
             into.append(Declare(statement, variable, initial))
+
+    def _is_at_parameters(self) -> bool:
+        """At a `(`, which could also be C++'s way to give a variable its value."""
+        symbol, span = self.symbol, self.span
+        self.advance()
+        is_type = self.kind == NAME and isinstance(self.scopes.find(self.symbol, ""), tree.TypeName)
+        found = is_type or self.kind in (tokens.TYPE, tokens.QUALIFIER, CLOSE)
+        self.unread(symbol, span)
+        return found
 
     def initialised(
         self, element: DataType, length: int, qualifiers: int, span: int

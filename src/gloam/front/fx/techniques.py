@@ -1,13 +1,14 @@
 """Parses the top level of an effect, with its namespaces, techniques and passes."""
 
 from collections.abc import Mapping
+from typing import Final
 
 from gloam.core.layout import round_up
 from gloam.front.fx import states, tokens
-from gloam.front.fx.calls import elsewhere
-from gloam.front.fx.cursor import Derailed
+from gloam.front.fx.cursor import Derailed, Unclosed
 from gloam.front.fx.declarations import DeclarationParser
 from gloam.front.fx.effect import Effect, Entry, Pass, Stencil, Target, Technique
+from gloam.front.fx.hints import elsewhere
 from gloam.front.fx.linking import Linker, Stage
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.resources import ROW_BYTES, States
@@ -19,6 +20,9 @@ from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX
 from gloam.source.files import SourceFile
 from gloam.source.limits import MAX_STATEMENT_DEPTH
 from gloam.source.report import did_you_mean
+
+STATEMENT_STARTS: Final = (tokens.IF, tokens.ELSE, tokens.FOR, tokens.WHILE, tokens.DO, tokens.SWITCH, tokens.RETURN)
+AFTER_VARIABLE: Final = (tokens.ASSIGN, tokens.COMPOUND_ASSIGN, tokens.DOT, tokens.STEP)
 
 
 class EffectParser(DeclarationParser):
@@ -65,15 +69,36 @@ class EffectParser(DeclarationParser):
                 self.struct()
             elif self.kind == tokens.TECHNIQUE:
                 self._technique()
+            elif self.kind in STATEMENT_STARTS or (self.kind == NAME and self.peek() in AFTER_VARIABLE):
+                self._stray_statements()
             elif not self.accept(tokens.SEMICOLON):
                 self.function_or_variables()
         except Derailed:
-            self.recover(braces)
-            self.nesting = self.depth = self.exits = 0
-            self.checker.function = self.checker.outside
-            while self.scopes.outer:
-                self.scopes.close()
+            self.recover(braces, True)
+            self._leave_function(braces)
+        except Unclosed:
+            self._leave_function(braces)
         self.scopes.namespace = namespace
+
+    def _leave_function(self, braces: int) -> None:
+        self.braces = braces
+        self.nesting = self.depth = self.exits = 0
+        self.checker.function = self.checker.outside
+        self.checker.loops.clear()
+        while self.scopes.outer:
+            self.scopes.close()
+
+    def _stray_statements(self) -> None:
+        """They are most often the rest of a function that ended early, so all of that is passed over."""
+        label = "is there a `}` too many before it?" if self.functions else ""
+        self.origins.error(self.span, "syntax", "this statement is outside any function", label)
+        braces = self.braces
+        while self.kind != tokens.END and not self.is_at_declaration():
+            is_last = self.kind == tokens.CLOSE_BRACE and self.braces == braces
+            self.skip(braces)
+            if is_last:
+                break
+        self.braces = braces
 
     def _namespace(self) -> None:
         self.advance()
@@ -93,15 +118,17 @@ class EffectParser(DeclarationParser):
             span = self.span
             self.expect(tokens.PASS, "`pass`")
             name = self.name("a name").text if self.kind == NAME else ""
-            errors = self.origins.error_count
+            errors = self.origins.error_count + self.origins.unsaid
             given = self.states(PASS_STATES, "pass")
-            if self.origins.error_count == errors and None not in given.values():
+            if self.origins.error_count + self.origins.unsaid == errors and None not in given.values():
                 technique.passes.append(self._pass(name, _by_record(given), span))
         self.techniques.append(technique)
 
     def state_value(self, name: str, state: State) -> object:
         if state.kind != states.SHADER:
             return super().state_value(name, state)
+        if self.symbol.text == "compile" and self.peek() == NAME:
+            self.unexpected("the name of a function and nothing else")
         self.qualify()
         qualifier, span = self.take_qualifier(), self.span
         symbol = self.name("the name of a function")
@@ -121,8 +148,7 @@ class EffectParser(DeclarationParser):
             other = self.scopes.find(symbol, qualifier)
             if other is None or other.type is not POISON:
                 label = elsewhere(symbol) or did_you_mean(symbol.text, self.scopes.names(qualifier, Function))
-                label = "it is in `ReShade.fxh`" if symbol.text == "PostProcessVS" else label
-                self.origins.error(span, "unknown-name", f"there is no function `{qualifier}{symbol.text}`", label)
+                self.origins.unknown(span, symbol.text, f"there is no function `{qualifier}{symbol.text}`", label)
             return None
         nearest = max([self.scopes.nearness(each, qualifier) for each in functions])
         functions = [each for each in functions if self.scopes.nearness(each, qualifier) == nearest]
