@@ -146,6 +146,8 @@ def _choose_intrinsic(intrinsic: Intrinsic, arguments: list[Expression]) -> Func
         for overload in intrinsic.overloads():
             if len(overload.parameters) == len(arguments):
                 ranks = _ranks(overload, arguments)
+                # Of two that both cut an argument down, as for `mul(float3x3, float4)`, the one that keeps more.
+                ranks.append(1 + sum([parameter.type.components for parameter in overload.parameters]))
                 if all(ranks) and (chosen is None or ranks > best):
                     chosen, best = overload, ranks
         if chosen is not None:

@@ -208,8 +208,8 @@ def rank(source: DataType, target: DataType) -> int:
         return closeness * 4 * source.components
     if source.has_rows or target.has_rows:
         return 0
-    if source.components == target.components:
-        return closeness * 3 * source.components
+    if source.components == target.components:  # A vector and a matrix of one row.
+        return 1 if target.is_matrix else closeness * 3 * source.components
     if source.is_matrix or target.is_matrix:
         return 0
     return closeness * 2 if source.is_scalar else closeness if source.rows > target.rows else 0
