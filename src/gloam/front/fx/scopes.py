@@ -35,6 +35,14 @@ class Scopes:
             shadowed = self.shadowed.pop()
             shadowed.symbol.local = shadowed.local
 
+    def close_to(self, mark: int) -> None:
+        """Closes those that were opened since `outer` had this length."""
+        while len(self.outer) > mark:
+            self.close()
+
+    def innermost(self) -> list[Variable]:
+        return [each.symbol.local for each in self.shadowed[self.outer[-2] :] if each.symbol.local is not None]
+
     def close_unbraced(self) -> None:
         """Closes the scope of a body that has no braces. In ReShade, a constant that is declared there outlives it."""
         inner = [(each.symbol, each.symbol.local) for each in self.shadowed[self.outer[-2] :]]

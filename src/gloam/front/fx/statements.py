@@ -37,7 +37,7 @@ from gloam.ir.module import (
     WRITTEN_AS_WHILE,
 )
 from gloam.source.files import SourceFile
-from gloam.source.limits import MAX_CASES, MAX_STATEMENT_DEPTH
+from gloam.source.limits import MAX_CASES, MAX_STATEMENT_DEPTH, MAX_VARIABLES
 from gloam.source.report import did_you_mean
 
 LOOP_HINTS: Final = {"unroll": PREFER_FLAT, "loop": PREFER_BRANCHES, "fastopt": PREFER_BRANCHES}
@@ -67,8 +67,7 @@ class StatementParser(ExpressionParser):
             self.recover(braces)
             self.depth, self.exits, self.nesting = depth, exits, 0
             del self.checker.loops[loops:]
-            while len(self.scopes.outer) > scopes:
-                self.scopes.close()
+            self.scopes.close_to(scopes)
             into.append(Return(0, None))  # What was skipped may have been one, so none is reported missing.
 
     def _nested(self, into: list[Statement]) -> None:
@@ -296,15 +295,36 @@ class StatementParser(ExpressionParser):
         self.exits += 1
         self.deepen()
         seen: set[int | None] = set()
+        earlier: list[Variable] = []
+        scopes = len(self.scopes.outer)
         while not self.closes_brace():
-            switch.cases.append(self._case(seen))
+            switch.cases.append(self._case(seen, earlier))
+        self.scopes.close_to(scopes)
         self.exits -= 1
         self.depth -= 1
         return switch
 
-    def _case(self, seen: set[int | None]) -> Case:
-        """`seen` has the labels so far, with None for `default`."""
+    def _case(self, seen: set[int | None], earlier: list[Variable]) -> Case:
+        """Its scope lasts to the end of the switch. A variable of an `earlier` case starts afresh if it is used."""
         case = Case()
+        span = self._labels(case, seen)
+        self.scopes.open()
+        while not self._is_at_label() and self.kind != CLOSE_BRACE and self.kind != tokens.END:
+            self._recovering(case.body)
+        if case.body and not ends(case.body, True):
+            self.origins.error(span, "fall-through", "this case falls out at its end", "end it with `break;`")
+        for variable in earlier:
+            if variable.is_used:
+                case.body.insert(0, Declare(self.origins.site(span), variable, None))
+                variable.is_used = False
+        for variable in self.scopes.innermost():
+            variable.is_used = False
+            earlier.append(variable)
+        self.limit(len(earlier), MAX_VARIABLES, "variables that the cases of a switch share")
+        return case
+
+    def _labels(self, case: Case, seen: set[int | None]) -> int:
+        """Gives the span of the last. `seen` has the labels so far, with None for `default`."""
         span = self.span
         if not self._is_at_label():
             self.unexpected("`case` or `default`")
@@ -322,13 +342,7 @@ class StatementParser(ExpressionParser):
                 self.limit(len(seen), MAX_CASES, "cases in a switch")
             case.is_default = case.is_default or is_default
             case.labels += [] if label is None else [label]
-        self.scopes.open()
-        while not self._is_at_label() and self.kind != CLOSE_BRACE and self.kind != tokens.END:
-            self._recovering(case.body)
-        self.scopes.close()
-        if case.body and not ends(case.body, True):
-            self.origins.error(span, "fall-through", "this case falls out at its end", "end it with `break;`")
-        return case
+        return span
 
     def _is_at_label(self) -> bool:
         return self.kind == tokens.CASE or self.kind == tokens.DEFAULT
@@ -369,9 +383,23 @@ def ends(statements: list[Statement], by_jump: bool) -> bool:
         if isinstance(statement, If) and ends(statement.accepted, by_jump) and ends(statement.rejected, by_jump):
             return True
         if isinstance(statement, Switch) and any(case.is_default for case in statement.cases):
-            if all(ends(case.body, False) for case in statement.cases):
+            if all(ends(case.body, by_jump) and not _breaks(case.body) for case in statement.cases):
                 return True
-        if isinstance(statement, Loop) and (statement.condition is None or isinstance(statement.condition, Literal)):
+        if isinstance(statement, Loop) and not _breaks(statement.body):
+            condition = statement.condition
+            if condition is None or (isinstance(condition, Literal) and condition.value.integer != 0):
+                return True
+            if statement.hints & WRITTEN_AS_DO and ends(statement.body, False):
+                return True
+    return False
+
+
+def _breaks(statements: list[Statement]) -> bool:
+    """Whether there is a `break` out of the loop or the switch that they are in."""
+    for statement in statements:
+        if isinstance(statement, Jump) and statement.op is ops.BREAK:
+            return True
+        if isinstance(statement, If) and (_breaks(statement.accepted) or _breaks(statement.rejected)):
             return True
     return False
 

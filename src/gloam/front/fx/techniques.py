@@ -85,8 +85,7 @@ class EffectParser(DeclarationParser):
         self.nesting = self.depth = self.exits = 0
         self.checker.function = self.checker.outside
         self.checker.loops.clear()
-        while self.scopes.outer:
-            self.scopes.close()
+        self.scopes.close_to(0)
 
     def _stray_statements(self) -> None:
         """They are most often the rest of a function that ended early, so all of that is passed over."""

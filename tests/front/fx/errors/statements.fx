@@ -20,6 +20,8 @@ void Main(int n)
     switch (n)
     {
     case 1: a = 1; // error[fall-through]: `break;`
+    case 2: for (;;) { if (a) break; } // error[fall-through]: `break;`
+    case 3: do { a++; } while (false); // error[fall-through]: `break;`
     case 1: break; // error[redeclared]: this label
     case n: continue; // error[not-constant]: a label // error[control-flow]: inside a loop
     }

@@ -59,6 +59,17 @@ void Main()
     switch (K(9)) { case 1: sum = 1; break; }
     Show(sum); // shows 2
 
+    for (int i = 0; i < 3; i++)
+    {
+        switch (K(i))
+        {
+        case 0: int common = 1; sum = common; break;
+        case 1: for (int j = 0; j < 2; j++) common += 10; sum += common; break;
+        default: float common = 100; sum += common; break;
+        }
+    }
+    Show(sum); // shows 121
+
     float x = 1;
     [branch] if (K(0.5)) { float x = 5; x++; } else x = 7;
     [flatten] if (K(0)) x += 10; else if (K(1)) x += 20; else x += 30;
