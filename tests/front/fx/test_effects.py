@@ -137,6 +137,33 @@ def test_performance_mode_makes_settings_constants():
         shader.to_spirv("Main", {"Depe": 1})
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "said"),
+    [
+        ("Count", 1.5, "uint `Count` cannot be 1.5"),
+        ("Count", -1, "cannot be -1"),
+        ("Tint[0]", 1e99, "cannot be 1e"),
+        ("Tint[0]", float("nan"), "cannot be nan"),
+        ("Tint", 1, "each component is one"),
+    ],
+)
+def test_a_constant_takes_only_what_it_can_hold(name, value, said):
+    source = "uniform float2 Tint; uniform uint Count; float4 Main() : SV_Target { return Tint.x * Count; }"
+    shader = gloam.parse(COVER + source + draw(), "fx", performance_mode=True)
+    with pytest.raises(gloam.ShaderError, match=said):
+        shader.to_spirv("Main", {name: value})
+
+
+def test_members_take_the_semantic_and_interpolation_of_their_struct():
+    source = """struct In { float2 uv; }; struct Out { float4 a, b; };
+        Out Main(float4 p : SV_Position, nointerpolation In i : TEXCOORD) : SV_Target1 { return (Out)i.uv.x; }"""
+    shader = gloam.parse(COVER + source + draw(), "fx")
+    compile_checked(shader, "Main")
+    [entry] = shader.lower("Main").entry_points
+    assert [each.location for each in entry.outputs] == [1, 2]
+    assert [(each.location, each.interpolation) for each in entry.inputs] == [(0, "flat")]
+
+
 def test_the_command_line(tmp_path):
     (tmp_path / "inc").mkdir()
     (tmp_path / "inc" / "a.fxh").write_text("#if BUFFER_WIDTH != 640 || LEVEL != 3\n#error wrong\n#endif")

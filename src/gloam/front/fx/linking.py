@@ -140,16 +140,20 @@ class Linker:
     def _flatten(self, field: Field, slots: list[Slot]) -> None:
         type = field.type
         if isinstance(type, StructType):
+            start = len(slots)
             for inner in type.fields:
-                self._flatten(inner, slots)
+                # A member that has no semantic takes that of the whole, numbered by its place.
+                whole, index = _split(field.semantic)
+                semantic = inner.semantic or (whole and f"{whole}{index + len(slots) - start}")
+                qualifiers = inner.qualifiers | field.qualifiers
+                self._flatten(Field(inner.name, inner.type, qualifiers, semantic, inner.span), slots)
         elif type is POISON:
             return
         elif not field.semantic or not type.components or isinstance(type.ir.element, core.Struct):
             message = f"`{field.name}` enters or leaves a shader, so it must be numeric and have a semantic"
             self.origins.error(field.span, "semantic", message, "such as `: TEXCOORD` or `: SV_Target`")
         else:
-            semantic = field.semantic.rstrip("0123456789")
-            first = int(field.semantic[len(semantic) :][:9] or "0")
+            semantic, first = _split(field.semantic)
             row = _row_of(type)
             for index in range(min(type.components // max(row.count, 1), MAX_LOCATIONS + 1)):
                 slots.append(Slot(field, row, semantic, first + index))
@@ -228,6 +232,11 @@ class Linker:
             width = max([channel.type.count for channel in channels])
             for channel in channels:
                 channel.location, channel.type = location, core.vector(channel.type.scalar, max(width, 1))
+
+
+def _split(semantic: str) -> tuple[str, int]:
+    name = semantic.rstrip("0123456789")
+    return name, int(semantic[len(name) :][:9] or "0")
 
 
 def _between(slot: Slot) -> Channel:

@@ -26,6 +26,12 @@ from gloam.source.report import did_you_mean
 
 MACRO_NAME: Final = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?", re.ASCII)
 SIZE: Final = re.compile(r"[1-9][0-9]{0,5}")
+RANGES: Final[dict[str, tuple[float, float]]] = {
+    "bool": (-2147483648.0, 4294967295.0),
+    "int": (-2147483648.0, 2147483647.0),
+    "uint": (0.0, 4294967295.0),
+    "float": (-3.4028235e38, 3.4028235e38),
+}
 
 
 def analyse(
@@ -126,13 +132,14 @@ class EffectProgram(Program):
     def _check_constants(self, request: Request) -> None:
         if not request.constants:
             return
-        known = {name for uniform in self.effect.uniforms for name in constant_names(uniform)}
+        known = {name: uniform.scalar for uniform in self.effect.uniforms for name in constant_names(uniform)}
         for name, value in request.constants.items():
             if name not in known:
                 label = did_you_mean(name, known) if self.resources.specialises else "only performance mode has any"
+                label = f"each component is one, such as `{name}[0]`" if f"{name}[0]" in known else label
                 message = f"the effect has no specialisation constant `{name}`"
                 raise ShaderError([Diagnostic(ERROR, "unknown-name", message, Place(self.paths[0]), label)])
-            if value - value != 0:
-                raise ShaderError(
-                    [Diagnostic(ERROR, "type-mismatch", f"`{name}` must be finite", Place(self.paths[0]))]
-                )
+            lowest, highest = RANGES[known[name]]
+            if not lowest <= value <= highest or (known[name] != "float" and value != int(value)):
+                message = f"the {known[name]} `{name}` cannot be {value}"
+                raise ShaderError([Diagnostic(ERROR, "type-mismatch", message, Place(self.paths[0]))])
