@@ -141,6 +141,8 @@ def test_performance_mode_makes_settings_constants():
     ("name", "value", "said"),
     [
         ("Count", 1.5, "uint `Count` cannot be 1.5"),
+        ("Count", "1", "cannot be '1'"),
+        (0, 1, "no specialisation constant `0`"),
         ("Count", -1, "cannot be -1"),
         ("Tint[0]", 1e99, "cannot be 1e"),
         ("Tint[0]", float("nan"), "cannot be nan"),

@@ -1,10 +1,12 @@
 """An effect that has been checked, and its modules."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
-from typing import Final
+from typing import Any, Final
 
 from gloam.core import types as core
+from gloam.core.constants import filled, round_real
 from gloam.core.types import TypeStore
 from gloam.front.fx.effect import Effect, constant_names, sampler_state, uniform_block
 from gloam.front.fx.entries import EntryLowering
@@ -13,7 +15,7 @@ from gloam.front.fx.linking import Stage, globals_of, reached
 from gloam.front.fx.lower import ModuleLowering
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.predefined import DEFAULT_SIZE
-from gloam.front.fx.resources import Resources
+from gloam.front.fx.resources import SCALAR_NAMES, Resources
 from gloam.front.fx.storage import STATE_SUFFIX, Storage
 from gloam.front.fx.techniques import EffectParser
 from gloam.front.fx.tree import Function, Variable
@@ -26,12 +28,6 @@ from gloam.source.report import did_you_mean
 
 MACRO_NAME: Final = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?", re.ASCII)
 SIZE: Final = re.compile(r"[1-9][0-9]{0,5}")
-RANGES: Final[dict[str, tuple[float, float]]] = {
-    "bool": (-2147483648.0, 4294967295.0),
-    "int": (-2147483648.0, 2147483647.0),
-    "uint": (0.0, 4294967295.0),
-    "float": (-3.4028235e38, 3.4028235e38),
-}
 
 
 def analyse(
@@ -66,6 +62,16 @@ def _replacement(value: object) -> str:
     """A definition without a value is 1, as in ReShade. Whatever the value holds, it stays one line."""
     text = "1" if value is None or value == "" else str(int(value) if isinstance(value, bool) else value)
     return " ".join(text.splitlines()).strip().rstrip("\\")
+
+
+def _holds(scalar: core.Type, value: Any) -> bool:
+    try:
+        number = float(value + 0)  # The sum refuses text.
+    except (TypeError, OverflowError):
+        return False
+    if scalar.is_float or scalar.is_bool:
+        return math.isfinite(round_real(core.F32, number))
+    return number.is_integer() and filled(scalar, number).number == number
 
 
 class EffectProgram(Program):
@@ -132,14 +138,16 @@ class EffectProgram(Program):
     def _check_constants(self, request: Request) -> None:
         if not request.constants:
             return
-        known = {name: uniform.scalar for uniform in self.effect.uniforms for name in constant_names(uniform)}
+        uniforms = self.resources.uniforms
+        known = {name: each.type.ir.scalar for each in uniforms for name in constant_names(uniforms[each])}
         for name, value in request.constants.items():
             if name not in known:
-                label = did_you_mean(name, known) if self.resources.specialises else "only performance mode has any"
+                label = (
+                    did_you_mean(str(name), known) if self.resources.specialises else "only performance mode has any"
+                )
                 label = f"each component is one, such as `{name}[0]`" if f"{name}[0]" in known else label
                 message = f"the effect has no specialisation constant `{name}`"
                 raise ShaderError([Diagnostic(ERROR, "unknown-name", message, Place(self.paths[0]), label)])
-            lowest, highest = RANGES[known[name]]
-            if not lowest <= value <= highest or (known[name] != "float" and value != int(value)):
-                message = f"the {known[name]} `{name}` cannot be {value}"
+            if not _holds(known[name], value):
+                message = f"the {SCALAR_NAMES[known[name]]} `{name}` cannot be {value!r}"
                 raise ShaderError([Diagnostic(ERROR, "type-mismatch", message, Place(self.paths[0]))])
