@@ -13,7 +13,7 @@ from gloam.source.limits import MAX_ERRORS
 from gloam.source.report import Reporter, place_of
 
 MAX_NOTES: Final = 4
-# What a missing include would cause all through the rest of the effect.
+# What a missing include, or an `#error` in place of one, would cause all through the rest of the effect.
 CONSEQUENCES: Final = ("syntax", "unknown-name", "no-overload")
 
 
@@ -34,7 +34,7 @@ class Origins(Reporter):
         self.firsts: list[int] = []
         self.next_first = 1
         self.included_at: dict[SourceFile, int] = {}
-        self.lacks_include = False
+        self.is_incomplete = False
         self.doubtful: dict[str, None] = {}  # Names in text that a syntax error hid, which may have declared them.
         self.unsaid = 0
         self.said: set[tuple[int, str]] = set()
@@ -85,7 +85,7 @@ class Origins(Reporter):
         site = self.site(span)
         # A macro that is malformed is so wherever it is used.
         key = (self._written(span) if code == "syntax" else site, message)
-        if key in self.said or (self.lacks_include and code in CONSEQUENCES):
+        if key in self.said or (self.is_incomplete and code in CONSEQUENCES):
             self.unsaid += severity == ERROR
             if self.unsaid > MAX_ERRORS:
                 self.raise_errors()

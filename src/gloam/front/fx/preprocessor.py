@@ -126,6 +126,7 @@ class Preprocessor(Expander):
             message = literals.string(tokens[0].symbol.text) if is_quoted else spelling(tokens) or f"#{name}"
             if name == "error":
                 self.origins.error(span, "error-directive", message)
+                self.origins.is_incomplete = True
             else:
                 self.origins.warn(span, "error-directive", message)
         elif name and name != "line":
@@ -244,7 +245,7 @@ class Preprocessor(Expander):
             missing = self.origins.error(span, "missing-include", f"cannot find the file `{name}`", label)
             missing.note("\n".join(["these folders were searched:", *self.includes.searched(self.file.path)]))
             missing.help("name the folder that has it with `-I`, or `include=`")
-            self.origins.lacks_include = True
+            self.origins.is_incomplete = True
         else:
             file = self.files.get(found.identity) or self._load(found, directive)
             if file not in self.finished and not self._is_cycle(file, span):

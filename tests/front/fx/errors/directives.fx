@@ -14,3 +14,4 @@ static const float A = SCALE(1); // error[unknown-name]: from the macro `SCALE`
 #endif
 #endif // error[directive]: no `#if`
 #ifdef SIZE // error[directive]: no `#endif`
+static const float B = Addon::Missing;
