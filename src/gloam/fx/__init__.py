@@ -2,7 +2,7 @@
 
 `recipe` works out what to run, from `presets`, `library` and `settings`. `steps` turns its passes into draws and
 dispatches on `surfaces`, and a `renderer` runs those on a device, frame by frame. `chain` offers all that for arrays,
-and `files` for `pictures` and `video`. Only those two and `texture_files` need the `fx` extra.
+and `files` for `pictures` and `video`. Arrays need only numpy, unless an effect loads a texture.
 """
 
 from gloam.fx.chain import Chain, apply
