@@ -72,7 +72,7 @@ def execute(arguments):
         problems = execution_problems(target, cases)
         failed = {id: found for id, found in problems.items() if found}
         for id, found in failed.items():
-            print(f"{target} {id}: {found[0][:300]}")
+            print(f"{target} {id}: {found[0].strip().splitlines()[0]}")
         print(f"{target}: {len(problems) - len(failed)} of {len(problems)} pass", flush=True)
 
 

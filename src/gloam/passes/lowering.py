@@ -22,6 +22,7 @@ from gloam.core.types import (
     UNIFORM,
     VOID,
     Array,
+    Atomic,
     Buffer,
     Matrix,
     Pointer,
@@ -231,8 +232,9 @@ class Lowering(Emitter):
         return self.read(self._access(address_of(home), index))
 
     def _on_memory(self, op: Op, type: Type, address: Address, operands: list[Value]) -> Value:
-        if op is ops.LOAD:
-            return self.read(address)
+        if op is ops.LOAD:  # Only the expansion of a UNIFORM_LOAD gives an atomic to a LOAD.
+            is_atomic = isinstance(address.target, Atomic)
+            return self._change(ops.ATOMIC_LOAD, type, address, operands) if is_atomic else self.read(address)
         if op is ops.ACCESS:
             for position in range(1, len(operands)):
                 address = self._access(address, operands[position])

@@ -142,6 +142,14 @@ def test_a_parameter_that_is_assigned_is_copied():
     assert "float x_1 = x;" in gloam.parse(effect, "fx").to_hlsl()
 
 
+def test_a_uniform_load_of_an_atomic_member_is_atomic():
+    shader = gloam.parse("""
+        struct Tally { count: atomic<u32> }
+        var<workgroup> tally: Tally;
+        @compute @workgroup_size(1) fn main() { atomicAdd(&tally.count, workgroupUniformLoad(&tally.count)); }""")
+    assert "atomic_load_explicit(&tally.count" in shader.to_msl()
+
+
 def test_glsl_holds_one_entry_point():
     assert refusal(SHADOWS.to_glsl).code == "entry-point"
 

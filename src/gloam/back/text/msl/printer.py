@@ -10,7 +10,7 @@ from gloam.back.text.msl import tables
 from gloam.back.text.msl.operations import MslOperations
 from gloam.back.text.printer import Written, varying_of
 from gloam.back.text.slots import ANY, BindingMap, Resource
-from gloam.back.text.structs import has_natural_strides, is_three_wide
+from gloam.back.text.structs import has_natural_strides, innermost, is_three_wide, parts_within
 from gloam.core import ops
 from gloam.core.constants import Override, u32
 from gloam.core.textures import Sampler, Texture
@@ -24,6 +24,7 @@ from gloam.core.types import (
     UNIFORM,
     WORKGROUP,
     Array,
+    Matrix,
     Struct,
     Type,
     Value,
@@ -92,6 +93,9 @@ class MslPrinter(MslOperations):
     def declare_variable(self, variable: Global) -> None:
         self.ranks[variable] = len(self.ranks)
         self.type_name(variable.store_type)
+        parts = parts_within(variable.store_type) if variable.space is WORKGROUP else []
+        if any(isinstance(innermost(part), Matrix) for part in parts):
+            self.require_version("3.0", "matrices in threadgroup memory")
 
     def length_of(self, pointer: Value) -> Code:
         buffer = pointer.operands[0] if isinstance(pointer, Instruction) else pointer
