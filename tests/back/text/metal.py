@@ -1,5 +1,6 @@
 """Compiles MSL as C++ against `include/metal_stdlib`, and runs kernels of one invocation."""
 
+import atexit
 import ctypes
 import platform
 import re
@@ -24,6 +25,7 @@ BUILTINS = {"threadgroups_per_grid": "uint3(1)", "threads_per_simdgroup": "1", "
 def _folder():
     """A temporary folder that has the header, precompiled."""
     folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
     _clang("-xc++-header", INCLUDE / "metal_stdlib", "-fpch-instantiate-templates", "-o", f"{folder.name}/metal.pch")
     return folder
 

@@ -28,7 +28,9 @@ def check(shader, target, **options):
         if target == "hlsl":
             text = shader.to_hlsl(name, **options)
             if name is None:
-                compilers.hlsl(_with_values(text) + "void unused() {}", text.version, stage, "unused")
+                compilers.hlsl(
+                    _with_values(text) + "[numthreads(1, 1, 1)] void idle() {}", text.version, "compute", "idle"
+                )
             else:
                 compilers.hlsl(_with_values(text), text.version, stage, text.entry_names[name])
         elif target in ("glsl", "opengl", "es"):
