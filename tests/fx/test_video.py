@@ -133,3 +133,29 @@ def test_a_full_disk_leaves_nothing(invert):
         capture_output=True,
     )
     assert done.returncode == 1 and b"cannot write" in done.stderr and not list(Path().glob("out*"))
+
+
+@pytest.mark.parametrize(
+    "source, codec, pix_fmt, destination",
+    [
+        ("in.webm", "libvpx-vp9", "yuva420p", "out.webm"),
+        ("in.mov", "qtrle", "argb", "out.mov"),
+        ("in.mov", "qtrle", "argb", "out.webm"),
+    ],
+)
+def test_alpha_is_kept(fx, invert, source, codec, pix_fmt, destination):
+    assert fx(invert, write_clip(source, codec, pix_fmt, None), "-o", destination, "-q") == (0, "")
+    frames = list(video.pixels_of(destination))
+    alpha = frames[-1][..., 3] / np.iinfo(frames[-1].dtype).max
+    assert len(frames) == len(TIMES) and alpha[3, 3] > 0.95 and alpha[-1, -1] < 0.05
+
+
+def test_sound_whose_channels_have_no_names_goes_into_mp4(fx, invert):
+    assert fx(invert, write_clip("in.mkv", sound="pcm_s16le"), "-o", "out.mp4")[0] == 0
+    assert b"".join(sound_of("out.mp4")) == b"".join(sound_of("in.mkv"))
+
+
+def test_h265_is_tagged_for_apples_players(fx, invert):
+    assert fx(invert, write_clip("in.mov", "libx265", size=(64, 64)), "-o", "out.mov")[0] == 0
+    with av.open("out.mov") as container:
+        assert container.streams.video[0].codec_tag == "hvc1" and len(list(container.decode(video=0))) == len(TIMES)

@@ -33,6 +33,8 @@ ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "prores":
     ["ffv1", "rawvideo", "huffyuv", "ffvhuff", "utvideo", "magicyuv", "png", "qtrle"], "ffv1"
 )
 FALLBACKS = ["libx264", "libvpx-vp9"]
+ALPHA_ENCODERS = {"mov": "prores_ks", "matroska": "ffv1", "avi": "ffv1"}  # By container. They precede FALLBACKS.
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi"}
 # FFmpeg lists these as fit for the container, but then refuses them, or players do.
 MISFITS = {
@@ -70,11 +72,10 @@ class Reader:
         self.container = container
         self.limit = limit
         stream = container.streams.best("video")
-        if not isinstance(stream, av.VideoStream):
-            raise fault(path, "video", "this file has no video in it")
+        if not isinstance(stream, av.VideoStream) or not stream.codec_context:
+            raise fault(path, "video", "this file has no video in it that can be decoded")
         self.stream = stream
-        self.stream.thread_type = "AUTO"
-        self.stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        self._decoder = _decoder(stream)
         self.rate = stream.guessed_rate or stream.average_rate or Fraction(25)
         items, held = self._demux(), []
         for item in items:
@@ -111,7 +112,7 @@ class Reader:
                 if packet.pts is not None and packet.time_base:
                     end = max(end, (packet.pts + (packet.duration or 0)) * packet.time_base)
                 if packet.stream is self.stream:
-                    yield from self.stream.decode(packet)
+                    yield from self._decoder.decode(packet)
                 elif packet.size:
                     yield packet
         stated = Fraction(self.container.duration or 0, av.time_base)
@@ -147,6 +148,16 @@ class Reader:
             size = self.first.width, self.first.height
             rgba = self._converter.reformat(frame, *size, self.layout, interpolation=ROUNDING)
         return arrays.upright(rgba.to_ndarray(), *self.turn)
+
+
+def _decoder(stream: av.VideoStream) -> Any:
+    """WebM keeps alpha beside the frames, where only libvpx looks for it."""
+    decoder: Any = stream.codec_context
+    has_alpha = any(key.casefold() == "alpha_mode" and value == "1" for key, value in stream.metadata.items())
+    if has_alpha and decoder.name in ALPHA_DECODERS:
+        decoder = av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r")
+    decoder.thread_type, decoder.options = "AUTO", {"err_detect": "crccheck+explode"}
+    return decoder
 
 
 def _is_deep(format: av.VideoFormat) -> bool:
@@ -212,11 +223,18 @@ class Writer:
     def _add_video(self) -> Any:
         reader, first = self.reader, self.reader.first
         wanted = [ENCODERS.get(reader.stream.codec.canonical_name), *FALLBACKS]
+        if reader.has_alpha:
+            wanted.insert(1, ALPHA_ENCODERS.get(self.container.format.name))
         name = next(name for name in wanted if name in self.codecs)
         stream: Any = self.container.add_stream(name, reader.rate, QUALITY[name])
         codec, ratio = stream.codec_context, reader.stream.sample_aspect_ratio
         codec.width, codec.height = reader.size
-        codec.pix_fmt = self._pixel_format({each.name for each in codec.codec.video_formats})
+        supported = {each.name for each in codec.codec.video_formats}
+        if name == "libvpx-vp9":  # It lists more formats with alpha, but calls them experimental.
+            supported = {each for each in supported if each == "yuva420p" or not _has_alpha(av.VideoFormat(each))}
+        codec.pix_fmt = self._pixel_format(supported)
+        if name == "libx265" and self.container.format.name in ("mp4", "mov"):
+            codec.codec_tag = "hvc1"  # Apple's players refuse FFmpeg's default.
         is_rgb = codec.format.is_rgb
         codec.colorspace = 0 if is_rgb else reader.matrix
         is_full = is_rgb or (first.color_range == ColorRange.JPEG and not first.format.is_rgb)
@@ -240,7 +258,7 @@ class Writer:
         reader, own = self.reader, self.reader.first.format
         is_odd, bits = any(side % 2 for side in reader.size), "10le" if reader.is_deep else ""
         suits = len(own.components) > 2 and not (is_odd and own.chroma_width(2) == 1)
-        with_alpha = ["gbrap16le" if reader.is_deep else "bgra", f"yuva444p{bits}", "yuva420p"]
+        with_alpha = ["gbrap16le" if reader.is_deep else "bgra", f"yuva444p{bits}", "yuva444p10le", "yuva420p"]
         without = [
             "gbrp16le" if reader.is_deep else "bgr0",
             f"yuv{444 if is_odd else 420}p{bits}",
@@ -256,6 +274,9 @@ class Writer:
         names = {codec.name, codec.canonical_name} if codec else set()
         if stream.type in ("audio", "subtitle") and names & self.codecs:
             self.tracks[stream.index] = self.container.add_stream_from_template(stream)
+            if stream.type == "audio" and stream.layout.name.endswith(" channels"):  # MP4 must say which they are.
+                with suppress(ValueError):
+                    self.tracks[stream.index].codec_context.layout = f"{stream.channels}c"
         elif stream.type == "audio" and codec:
             name = "libopus" if self.container.format.name == "webm" else "aac"
             made: Any = self.container.add_stream(name, 48000, layout=f"{stream.channels}c")
