@@ -8,6 +8,7 @@ import sys
 import threading
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import tifffile
@@ -53,7 +54,7 @@ def test_effects_see_a_picture_upright(fx, effect, photo, orientation, suffix):
     assert fx(effect("Top.fx", "position.y < 1 ? 0 : INPUT"), f"in.{suffix}", "-o", "out.png")[0] == 0
     seen, result = (np.asarray(ImageOps.exif_transpose(Image.open(name))) for name in (f"in.{suffix}", "out.png"))
     assert not result[0].any() and (result[1:] == seen[1:]).all()
-    assert suffix == "tif" or Image.open("out.png").getexif()[ExifTags.Base.Model] == "Box"
+    assert Image.open("out.png").getexif()[ExifTags.Base.Model] == "Box"
 
 
 @pytest.mark.parametrize("channels", [3, 4])
@@ -63,7 +64,7 @@ def test_16_bits_are_kept(fx, invert, channels):
     assert fx(invert, "in.tif", "-o", "between.png")[0] == fx(invert, "between.png", "-o", "out.tif")[0] == 0
     assert (pixels("between.png")[..., :3] == 255 - (deep[..., :3] >> 8)).all()
     assert (tifffile.imread("out.tif") == deep).all() and Image.open("out.tif").info["icc_profile"] == PROFILE
-    assert "JPEG cannot hold the picture's 16 bits" in fx(invert, "in.tif", "-o", "out.jpg")[1]
+    assert "JPEG is written without the picture's 16 bits" in fx(invert, "in.tif", "-o", "out.jpg")[1]
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "I;16", "CMYK"])
@@ -192,3 +193,62 @@ def test_watch_renders_on_every_save(effect, write, photo):
             deadline.cancel()
             watcher.send_signal(signal.SIGTERM)
     assert watcher.returncode == 130 and (pixels("out.png") == 255).all()
+
+
+@pytest.mark.parametrize("names", [("in.jpg", "out.tif"), ("in.tif", "out.jpg"), ("in.tif", "out.tif")])
+def test_a_cameras_tags_are_kept(fx, invert, photo, names):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = tags = {ExifTags.Base.DateTimeOriginal: "2020:01:02 03:04:05"}
+    Image.fromarray(photo).save(names[0], exif=exif.tobytes())
+    assert fx(invert, names[0], "-o", names[1])[0] == 0
+    assert Image.open(names[1]).getexif().get_ifd(ExifTags.IFD.Exif) == tags
+
+
+def test_xmp_is_kept_without_its_orientation(fx, invert, photo):
+    Image.fromarray(photo).save("in.jpg", xmp=b'<x tiff:Orientation="6" xmp:Rating="5"/>')
+    assert fx(invert, "in.jpg", "-o", "out.jpg")[0] == 0
+    assert Image.open("out.jpg").info["xmp"] == b'<x  xmp:Rating="5"/>' and Image.open("out.jpg").size == (6, 8)
+
+
+@pytest.mark.parametrize(
+    "options", [{"tile": (16, 16)}, {"bigtiff": True}, {"byteorder": ">"}, {"extratags": [(274, "H", 1, 3)]}]
+)
+def test_layouts_of_a_deep_tiff(fx, invert, options):
+    deep = np.random.default_rng(0).integers(0, 65536, (40, 50, 3), np.uint16)
+    tifffile.imwrite("in.tif", deep, photometric="rgb", **options)
+    assert fx(invert, "in.tif", "-o", "out.tif")[0] == 0
+    assert (tifffile.imread("out.tif") == 65535 - (deep[::-1, ::-1] if "extratags" in options else deep)).all()
+
+
+def write_deep_avif(trc):
+    """A ramp of 256 greys that spans only 64 levels of 8 bits."""
+    ramp = np.broadcast_to((20000 + 64 * np.arange(256, dtype=np.uint16))[:, None], (64, 256, 3)).copy()
+    with av.open("in.avif", "w", "avif") as container:
+        stream = container.add_stream("libsvtav1", 1, {"crf": "1"}, width=256, height=64, pix_fmt="yuv420p10le")
+        stream.codec_context.color_trc = trc
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(ramp, "rgb48le")) + stream.encode())
+    return ramp
+
+
+def test_a_deep_avif_is_read_at_its_depth(fx, invert):
+    ramp = write_deep_avif(13)
+    assert fx(invert, "in.avif", "-o", "out.png")[0] == 0
+    result = 65535 - read_picture("out.png").frames[0].astype(int)
+    assert len(np.unique(result[9, :, 1])) > 150 and np.abs(result - ramp).max() < 400
+    assert "without the picture's 16 bits" in fx(invert, "in.avif", "-o", "out.avif")[1]
+
+
+def test_an_hdr_picture_stays_hdr(fx, effect):
+    write_deep_avif(16)
+    path = effect("Space.fx", "BUFFER_COLOR_SPACE / 65535.0")
+    for source, destination in ("in.avif", "once.png"), ("once.png", "twice.png"):
+        assert fx(path, source, "-o", destination)[0] == 0
+        assert (read_picture(destination).frames[0] == 3).all()
+    assert "is HDR" in fx(path, "once.png", "-o", "out.jpg")[1] and not Path("out.jpg").exists()
+
+
+@pytest.mark.parametrize("repeats, plays", [(None, 1), (0, 0), (2, 3)])
+def test_an_animation_plays_as_often_as_it_did(fx, invert, photo, repeats, plays):
+    Image.fromarray(photo).save("in.gif", save_all=True, append_images=[Image.fromarray(~photo)], loop=repeats)
+    assert fx(invert, "in.gif", "-o", "out.webp")[0] == fx(invert, "out.webp", "-o", "out.gif")[0] == 0
+    assert (Image.open("out.webp").info["loop"], Image.open("out.gif").info.get("loop")) == (plays, repeats)

@@ -16,12 +16,13 @@ TIMES = [0, 40, 80, 200, 240, 500, 540, 580, 1000, 1040]  # In milliseconds, and
 COLOUR = np.array([200, 60, 30])
 
 
-def write_clip(path, codec="libx264", pix_fmt="yuv420p", sound="aac", size=(32, 16), rotation=0, colorspace=1):
+def write_clip(path, codec="libx264", pix_fmt="yuv420p", sound="aac", size=(32, 16), rotation=0, colorspace=1, trc=2):
     """Its top left quarter is COLOUR, and the rest is black."""
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, 25, width=size[0], height=size[1], pix_fmt=pix_fmt)
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         stream.codec_context.colorspace = colorspace
+        stream.codec_context.color_trc = trc
         stream.set_display_rotation(rotation)
         audio = sound and container.add_stream(sound, 48000, layout="mono")
         picture = np.zeros((size[1], size[0], 4), np.uint8)
@@ -159,3 +160,11 @@ def test_h265_is_tagged_for_apples_players(fx, invert):
     assert fx(invert, write_clip("in.mov", "libx265", size=(64, 64)), "-o", "out.mov")[0] == 0
     with av.open("out.mov") as container:
         assert container.streams.video[0].codec_tag == "hvc1" and len(list(container.decode(video=0))) == len(TIMES)
+
+
+@pytest.mark.parametrize("trc, space", [(1, 1), (16, 3), (18, 4)])
+def test_effects_are_told_of_hdr(fx, effect, trc, space):
+    path = effect("Space.fx", "BUFFER_COLOR_SPACE / 10.0")
+    assert fx(path, write_clip("in.mp4", pix_fmt="yuv420p10le", trc=trc), "-o", "out.mp4")[0] == 0
+    last = frames_of("out.mp4")[-1]
+    assert last.color_trc == trc and abs(next(video.pixels_of("out.mp4")).mean((0, 1))[0] / 6553.5 - space) < 0.1

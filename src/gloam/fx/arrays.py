@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gloam.fx.recipe import Canvas
+from gloam.fx.recipe import COLOR_SPACES, Canvas, ColorSpace
+from gloam.shader.shader import require_choice
 
 Array = NDArray[Any]
 
@@ -36,8 +37,9 @@ def has_alpha(picture: Array) -> bool:
     return picture.shape[2] in (2, 4)
 
 
-def canvas_of(picture: Array) -> Canvas:
-    return Canvas(picture.shape[1], picture.shape[0], picture.dtype != np.uint8)
+def canvas_of(picture: Array, color_space: ColorSpace) -> Canvas:
+    require_choice("color_space", color_space, list(COLOR_SPACES))
+    return Canvas(picture.shape[1], picture.shape[0], picture.dtype != np.uint8, color_space)
 
 
 def to_pixels(picture: Array) -> Array:

@@ -12,7 +12,7 @@ from gloam.fx import arrays
 from gloam.fx.arrays import Array
 from gloam.fx.depth import KINDS, DepthKind
 from gloam.fx.faults import AnyPath, fault, inform, needing_extra
-from gloam.fx.recipe import Canvas, Choice, Recipe
+from gloam.fx.recipe import Canvas, Choice, ColorSpace, Recipe
 from gloam.fx.renderer import Renderer
 from gloam.fx.settling import settle
 from gloam.fx.sources import FRAME_TIME
@@ -60,18 +60,20 @@ class Chain:
         *,
         depth: Depth = None,
         frames: int | None = None,
+        color_space: ColorSpace = "srgb",
         dump: AnyPath | None = None,
         on_frame: Callable[[], object] = lambda: None,
     ) -> Array:
         """A still, with no memory of earlier ones: after `frames` frames, or else once its history has settled.
 
         The result has the picture's dtype and alpha, and is in colour. `depth` is a picture, or "none" to run effects
-        that read depth without one. `dump` is a folder for the targets of each pass of the last frame.
+        that read depth without one. `dump` is a folder for the targets of each pass of the last frame. `color_space`
+        tells effects what the values mean: "pq" and "hlg" are HDR.
         """
         if frames is not None and frames < 1:
             raise ValueError(f"frames must be at least 1, not {frames}")
         original = arrays.checked(picture)
-        pixels, renderer = arrays.to_pixels(original), self.renderer(arrays.canvas_of(original), depth)
+        pixels, renderer = arrays.to_pixels(original), self.renderer(arrays.canvas_of(original, color_space), depth)
         observer = None
         if dump is not None:
             with needing_extra(dump):
@@ -87,10 +89,17 @@ class Chain:
             renderer.draw(pixels, FRAME_TIME, observer)
             return arrays.from_pixels(renderer.picture(), original)
 
-    def step(self, picture: ArrayLike, *, depth: Depth = None, seconds: float = FRAME_TIME / 1000) -> Array:
+    def step(
+        self,
+        picture: ArrayLike,
+        *,
+        depth: Depth = None,
+        seconds: float = FRAME_TIME / 1000,
+        color_space: ColorSpace = "srgb",
+    ) -> Array:
         """The next frame of a moving picture, which comes so many `seconds` after the last."""
         original = arrays.checked(picture)
-        renderer = self.renderer(arrays.canvas_of(original), depth)
+        renderer = self.renderer(arrays.canvas_of(original, color_space), depth)
         with renderer.device.lock:
             renderer.draw(arrays.to_pixels(original), 1000 * seconds)
             return arrays.from_pixels(renderer.picture(), original)
@@ -147,10 +156,16 @@ class Chain:
 
 
 def apply(
-    effect: AnyPath, picture: ArrayLike, *, depth: Depth = None, frames: int | None = None, **options: Any
+    effect: AnyPath,
+    picture: ArrayLike,
+    *,
+    depth: Depth = None,
+    frames: int | None = None,
+    color_space: ColorSpace = "srgb",
+    **options: Any,
 ) -> Array:
     """Applies an effect or a preset to one picture. `options` are those of `Chain`, which is quicker for many."""
-    return Chain(effect, **options).apply(picture, depth=depth, frames=frames)
+    return Chain(effect, **options).apply(picture, depth=depth, frames=frames, color_space=color_space)
 
 
 def _listed(given: Any) -> list[Any]:

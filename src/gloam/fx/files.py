@@ -13,7 +13,7 @@ from tqdm import tqdm
 from gloam.fx import arrays
 from gloam.fx.faults import AnyPath, fault, inform, needing_extra
 from gloam.fx.pictures import FORMATS, format_of, read_picture, write_picture
-from gloam.fx.recipe import Canvas
+from gloam.fx.recipe import HDR_TRANSFERS, Canvas
 from gloam.shader.files import file_errors, make_folder
 from gloam.source.diagnostic import Diagnostic, ShaderError
 
@@ -65,6 +65,7 @@ class Job:
 
     def _picture(self, source: str, destination: str) -> None:
         picture, chain, depth = read_picture(source), self.chain, self._still_depth
+        space = picture.color_space
         with self._bar("frame", len(picture.durations) or self.frames) as bar:
             if picture.durations:
                 self._refuse_dump(source)
@@ -72,13 +73,13 @@ class Job:
                 picture.frames, picture.durations = picture.frames[: self.frames], picture.durations[: self.frames]
                 for index, frame in enumerate(picture.frames):
                     seconds = picture.durations[max(index - 1, 0)] / 1000
-                    picture.frames[index] = chain.step(frame, depth=depth, seconds=seconds)
+                    picture.frames[index] = chain.step(frame, depth=depth, seconds=seconds, color_space=space)
                     bar.update()
             else:
                 (still,) = picture.frames
-                picture.frames = [
-                    chain.apply(still, depth=depth, frames=self.frames, dump=self.dump, on_frame=bar.update)
-                ]
+                picture.frames[0] = chain.apply(
+                    still, depth=depth, frames=self.frames, color_space=space, dump=self.dump, on_frame=bar.update
+                )
         self._protect(source, destination)  # Only now are the textures known.
         write_picture(destination, picture)
 
@@ -125,7 +126,7 @@ class Job:
         if self.depth and video.container_of(self.depth):
             depths = video.pixels_of(self.depth)
         with video.reading(source, self.frames) as reader:
-            canvas = Canvas(*reader.size, reader.is_deep)
+            canvas = Canvas(*reader.size, reader.is_deep, HDR_TRANSFERS.get(reader.first.color_trc, "srgb"))
             renderer = self.chain.renderer(canvas, "none" if depths else self._still_depth)
             self.chain.reset()
             with video.writing(destination, reader) as writer, self._bar("frame", reader.count) as bar:

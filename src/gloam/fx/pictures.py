@@ -1,6 +1,6 @@
 """Picture files, with all that they hold besides their pixels.
 
-Pillow reads and writes them. It would cut 16-bit colour to 8 bits, so those pixels go through PyAV and tifffile.
+Pillow reads and writes them. It would cut deeper colour to 8 bits, so those pixels go through `deep_pictures`.
 """
 
 import io
@@ -8,15 +8,17 @@ import os
 import re
 import struct
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageSequence, PngImagePlugin, UnidentifiedImageError
 
-from gloam.fx import arrays
+from gloam.fx import arrays, deep_pictures
 from gloam.fx.arrays import Array
 from gloam.fx.faults import fault, warn
+from gloam.fx.recipe import HDR_TRANSFERS, ColorSpace
 from gloam.shader.files import read_input, write_output
 from gloam.source.limits import MAX_ANIMATION_BYTES
 
@@ -40,7 +42,15 @@ ORIENTATIONS = {
     2: (False, True, False), 3: (False, True, True), 4: (False, False, True), 5: (True, False, False),
     6: (True, True, False), 7: (True, True, True), 8: (True, False, True),
 }  # fmt: skip
-PNG_HEADER_BYTES = 33  # The signature and IHDR.
+EXIF_FOLDERS = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
+EXIF_TAGS = (
+    *EXIF_FOLDERS,
+    *(ExifTags.Base[name] for name in ("ImageDescription", "Make", "Model", "DateTime", "Artist", "Copyright")),
+)
+XMP_ORIENTATION = re.compile(rb"tiff:Orientation=.\d.|<tiff:Orientation>\d</tiff:Orientation>")
+MOST_XMP_BYTES = 65504  # What a JPEG's segment holds.
+DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, RuntimeError, struct.error, ImageCms.PyCMSError)
+PLAIN_PRIMARIES = (0, 1, 2)  # In H.273, those of sRGB or none.
 PNG_KEPT_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tEXt", b"zTXt", b"iTXt")
 
 
@@ -51,6 +61,16 @@ class Picture:
     frames: list[Array]
     durations: list[float] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def cicp(self) -> bytes:
+        """PNG's tags for its primaries and transfer function, if it has them. Only PNG is written with these."""
+        chunks = self.details["pnginfo"].chunks if "pnginfo" in self.details else []
+        return next((body for kind, body, _ in chunks if kind == b"cICP" and len(body) == 4), b"")
+
+    @property
+    def color_space(self) -> ColorSpace:
+        return HDR_TRANSFERS.get(self.cicp[1], "srgb") if self.cicp else "srgb"
 
 
 def format_of(path: str) -> str | None:
@@ -67,7 +87,7 @@ def read_picture(path: str, is_turned: bool = True) -> Picture:
         raise fault(path, "picture", "this is not a picture, or its start is damaged", advice) from None
     except Image.DecompressionBombError as error:
         raise fault(path, "limit", f"this picture is too large: {error}") from None
-    except (OSError, ValueError, SyntaxError, EOFError, IndexError, struct.error, ImageCms.PyCMSError) as error:
+    except DAMAGE as error:
         raise fault(path, "picture", f"cannot read the picture: {error}") from None
 
 
@@ -81,8 +101,11 @@ def _decoded(path: str, data: bytes, is_turned: bool) -> Picture:
     if count * image.width * image.height * 4 > MAX_ANIMATION_BYTES:
         raise fault(path, "limit", "this animation is too large to hold in memory", "make a video of it instead")
     picture = Picture([])
-    if _is_deep_colour(image):
-        picture.frames.append(_deep_pixels(data, image.has_transparency_data))
+    if deep_pictures.is_deep(image, data):
+        if count > 1:
+            message = "an animation of more than 8 bits a channel would lose them as a picture"
+            raise fault(path, "picture", message, "give the output a name that ends in .mkv")
+        picture.frames.append(deep_pictures.read_pixels(image, data))
     elif count > 1 and image.format in ANIMATED_FORMATS:
         for frame in ImageSequence.Iterator(image):
             picture.frames.append(np.asarray(frame.convert("RGBA")))
@@ -93,25 +116,10 @@ def _decoded(path: str, data: bytes, is_turned: bool) -> Picture:
     if is_turned and (turn := ORIENTATIONS.get(exif.pop(ExifTags.Base.Orientation, 1))):
         picture.frames = [arrays.upright(frame, *turn) for frame in picture.frames]
     picture.details = _details(image, exif, data)
+    if picture.durations:  # As the other formats do, count plays. A GIF counts repeats, and has none unless it says so.
+        count = picture.details.get("loop")
+        picture.details["loop"] = (1 if count is None else count and count + 1) if image.format == "GIF" else count or 0
     return picture
-
-
-def _is_deep_colour(image: Any) -> bool:
-    if image.format == "TIFF":
-        return image.mode in ("RGB", "RGBA") and max(image.tag_v2[ExifTags.Base.BitsPerSample]) > 8
-    return image.mode in ("RGB", "RGBA") and any(re.search(r";16B|65535", str(tile.args)) for tile in image.tile)
-
-
-def _deep_pixels(data: bytes, has_alpha: bool) -> Array:
-    import av
-
-    try:
-        with av.open(io.BytesIO(data), "r") as container:
-            for frame in container.decode(video=0):
-                return frame.to_ndarray(format="rgba64le" if has_alpha else "rgb48le")
-    except av.FFmpegError as error:
-        raise ValueError(error.strerror) from None
-    raise ValueError("it has no pixels")
 
 
 def _pixels(image: Image.Image) -> Array:
@@ -125,22 +133,40 @@ def _pixels(image: Image.Image) -> Array:
     return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
 
 
+def _exif_bytes(image: Image.Image, exif: Image.Exif) -> bytes | None:
+    """A TIFF keeps these tags among those that describe its pixels."""
+    if image.format == "TIFF":
+        kept = Image.Exif()
+        kept.update({tag: exif.get_ifd(tag) if tag in EXIF_FOLDERS else exif[tag] for tag in EXIF_TAGS if tag in exif})
+        exif = kept
+    return exif.tobytes() if exif else None
+
+
 def _details(image: Image.Image, exif: Image.Exif, data: bytes) -> dict[str, Any]:
     details: dict[str, Any] = {name: image.info[name] for name in ("dpi", "loop") if name in image.info}
     if image.mode in ("RGB", "RGBA", "P", "PA") and image.info.get("icc_profile"):
         details["icc_profile"] = image.info["icc_profile"]
-    if "exif" in image.info and exif:
-        details["exif"] = exif.tobytes()
-    if image.format == "PNG":
-        details["pnginfo"] = PngImagePlugin.PngInfo()
-        position = 8
-        while position + 8 <= len(data):
-            length, kind = struct.unpack_from(">I4s", data, position)
-            body = data[position + 8 : position + 8 + length]
-            if kind in PNG_KEPT_CHUNKS and b"Orientation" not in body:
-                details["pnginfo"].add(kind, body)
-            position += length + 12
+    if tags := _exif_bytes(image, exif):
+        details["exif"] = tags
+    if isinstance(xmp := image.info.get("xmp"), bytes) and len(xmp) < MOST_XMP_BYTES:
+        details["xmp"] = XMP_ORIENTATION.sub(b"", xmp)
+    details["pnginfo"] = PngImagePlugin.PngInfo()
+    for kind, body in _png_chunks(data) if image.format == "PNG" else []:
+        if kind in PNG_KEPT_CHUNKS and b"Orientation" not in body:
+            details["pnginfo"].add(kind, body)
+    if image.format == "AVIF" and "icc_profile" not in details:
+        primaries, transfer = deep_pictures.avif_cicp(data)
+        if primaries not in PLAIN_PRIMARIES or transfer in HDR_TRANSFERS:
+            details["pnginfo"].add(b"cICP", bytes([primaries, transfer, 0, 1]))
     return details
+
+
+def _png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    position = 8
+    while position + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, position)
+        yield kind, data[position + 8 : position + 8 + length]
+        position += length + 12
 
 
 def write_picture(path: str, picture: Picture) -> None:
@@ -149,19 +175,27 @@ def write_picture(path: str, picture: Picture) -> None:
     frames = [_fitted(frame, format) for frame in picture.frames]
     if len(frames) > 1 and format not in ANIMATED_FORMATS:
         raise fault(path, "picture", f"{format} cannot hold an animation", "use .gif, .png, .webp or .mp4")
+    if picture.color_space != "srgb" and format != "PNG":
+        raise fault(path, "picture", f"this picture is HDR, and would look washed out as {format}", "use .png")
+    _warn_of_losses(path, format, picture, frames[0])
+    try:
+        data = (_encoded if frames[0].itemsize == 1 else _deep_encoded)(frames, format, picture)
+    except (OSError, ValueError, RuntimeError, struct.error) as error:
+        raise fault(path, "picture", f"cannot write the picture as {format}: {error}") from None
+    write_output(path, data)
+
+
+def _warn_of_losses(path: str, format: str, picture: Picture, fitted: Array) -> None:
     first = picture.frames[0]
     for loss, is_lost in {
-        "16 bits a channel": frames[0].itemsize == 1 < first.itemsize,
-        "transparency": frames[0].shape != first.shape and first[..., 3].min() < arrays.white(first.dtype),
+        "16 bits a channel": fitted.itemsize == 1 < first.itemsize,
+        "EXIF": "exif" in picture.details and format == "TIFF" and fitted.itemsize > 1,
+        "colour tags": picture.cicp and picture.cicp[0] not in PLAIN_PRIMARIES and format != "PNG",
+        "transparency": fitted.shape != first.shape and first[..., 3].min() < arrays.white(first.dtype),
         "colour profile": "icc_profile" in picture.details and format not in PROFILED_FORMATS,
     }.items():
         if is_lost:
-            warn(f"{path}: {format} cannot hold the picture's {loss}, as PNG can")
-    try:
-        data = (_encoded if frames[0].itemsize == 1 else _deep_encoded)(frames, format, picture)
-    except (OSError, ValueError) as error:
-        raise fault(path, "picture", f"cannot write the picture as {format}: {error}") from None
-    write_output(path, data)
+            warn(f"{path}: {format} is written without the picture's {loss}, which PNG would keep")
 
 
 def _fitted(frame: Array, format: str) -> Array:
@@ -175,28 +209,17 @@ def _fitted(frame: Array, format: str) -> Array:
 def _encoded(frames: list[Array], format: str, picture: Picture) -> bytes:
     first, *rest = map(Image.fromarray, frames)
     animation = {"save_all": True, "append_images": rest, "duration": picture.durations} if rest else {}
-    first.save(file := io.BytesIO(), format, **QUALITY.get(format, {}), **picture.details, **animation)
+    options: dict[str, Any] = QUALITY.get(format, {}) | picture.details | animation
+    if format == "TIFF" and "exif" in options:  # Pillow compresses through libtiff, which refuses a camera's tags.
+        del options["compression"]
+    if format == "GIF" and (plays := options.get("loop")):
+        options["loop"] = plays - 1 or None
+    first.save(file := io.BytesIO(), format, **options)
     return file.getvalue()
 
 
 def _deep_encoded(frames: list[Array], format: str, picture: Picture) -> bytes:
-    (pixels,), details = frames, picture.details
+    (pixels,) = frames
     if format == "TIFF":
-        import tifffile
-
-        options: dict[str, Any] = {
-            "iccprofile": details.get("icc_profile"),
-            "resolution": tuple(map(float, details.get("dpi", (72, 72)))),
-        }
-        tifffile.imwrite(file := io.BytesIO(), pixels, photometric="rgb", compression="zlib", metadata=None, **options)
-        return file.getvalue()
-    import av
-
-    frame = av.VideoFrame.from_ndarray(pixels, "rgba64be" if arrays.has_alpha(pixels) else "rgb48be")
-    codec = av.CodecContext.create("png", "w")
-    assert isinstance(codec, av.VideoCodecContext)
-    codec.width, codec.height, codec.pix_fmt = frame.width, frame.height, frame.format.name
-    body = b"".join(map(bytes, codec.encode(frame) + codec.encode(None)))
-    # The chunks between the header and the pixels are those that Pillow writes for a picture of one pixel.
-    stub = _encoded([np.zeros((1, 1, 3), np.uint8)], format, picture)
-    return body[:PNG_HEADER_BYTES] + stub[PNG_HEADER_BYTES : stub.rindex(b"IDAT") - 4] + body[body.index(b"IDAT") - 4 :]
+        return deep_pictures.as_tiff(pixels, picture.details)
+    return deep_pictures.as_png(pixels, _encoded([np.zeros((1, 1, 3), np.uint8)], format, picture))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gloam.front.fx.effect import Effect, Technique
 from gloam.fx.depth import DepthFormat, DepthKind
@@ -18,6 +18,9 @@ from gloam.source.diagnostic import Place, ShaderError
 from gloam.source.report import did_you_mean
 
 DEEP_MACROS = {"BUFFER_COLOR_FORMAT": 11, "BUFFER_COLOR_BIT_DEPTH": 16}  # 11 is DXGI's R16G16B16A16_UNORM.
+ColorSpace = Literal["srgb", "pq", "hlg"]
+COLOR_SPACES: dict[ColorSpace, int] = {"srgb": 1, "pq": 3, "hlg": 4}  # As BUFFER_COLOR_SPACE numbers them.
+HDR_TRANSFERS: dict[int, ColorSpace] = {16: "pq", 18: "hlg"}  # As H.273 numbers them.
 
 
 class Canvas(NamedTuple):
@@ -26,6 +29,11 @@ class Canvas(NamedTuple):
     width: int
     height: int
     is_deep: bool
+    color_space: ColorSpace = "srgb"
+
+    @property
+    def macros(self) -> dict[str, int]:
+        return {"BUFFER_COLOR_SPACE": COLOR_SPACES[self.color_space], **(DEEP_MACROS if self.is_deep else {})}
 
     @property
     def size(self) -> tuple[int, int]:
@@ -76,7 +84,7 @@ class Selection(NamedTuple):
 
 def load_effect(path: Path, canvas: Canvas, include: Sequence[AnyPath], defines: Mapping[str, object]) -> Loaded:
     """Settings are folded in as performance mode does it, but the effect is not told so: it would hide some."""
-    macros = {"__RESHADE_PERFORMANCE_MODE__": 0, **(DEEP_MACROS if canvas.is_deep else {}), **defines}
+    macros = {"__RESHADE_PERFORMANCE_MODE__": 0, **canvas.macros, **defines}
     text = read_input(str(path))
     shader = parse(text, "fx", str(path), include=include, defines=macros, size=canvas.size, performance_mode=True)
     assert shader.effect is not None

@@ -70,7 +70,8 @@ class Plan:
 
     def __post_init__(self) -> None:
         effects = self.selection.effects
-        self._transfer = [load_effect(TRANSFER, self.canvas, [], {})] if self.canvas.is_deep else []
+        needs_transfer = self.canvas.is_deep and self.canvas.color_space == "srgb"
+        self._transfer = [load_effect(TRANSFER, self.canvas, [], {})] if needs_transfer else []
         self._modules: dict[tuple[Loaded, tuple[str, ...]], Module] = {}
         self.surfaces = Surfaces(effects + self._transfer, self.canvas, effects[0].path)
         for choice in self.selection.chosen:
@@ -148,7 +149,8 @@ class Plan:
             if variable.group == declared.TEXTURE_GROUP:
                 sampler = samplers[variable.name]
                 surface = self.surfaces.of(owner, sampler.texture)
-                srgb = sampler.srgb and (surface.layout.format.has_srgb_view or surface is self.surfaces.back)
+                is_decoded = bool(self._transfer) and surface is self.surfaces.back
+                srgb = sampler.srgb and (surface.layout.format.has_srgb_view or is_decoded)
                 yield variable, Use(surface, _like(protocol.Sampler, sampler), srgb=srgb)
             elif variable.group == declared.STORAGE_GROUP:
                 storage = storages[variable.name]
