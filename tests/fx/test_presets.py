@@ -128,3 +128,30 @@ def test_a_missing_texture_matters_only_if_it_is_read(effect, grey):
     message = message_of(path, grey)
     assert "cannot find the texture `lut.png`" in message and str(path.parent) in message
     assert (apply(path, grey, settings={"On": 0}) == grey).all()
+
+
+def test_a_header_that_two_other_packs_share_lists_both(effect, write, grey):
+    path = effect("mine/Mine.fx", "SHADE / 255.0", '#include "Shade.fxh"')
+    one = write("packs/one/Shaders/Shade.fxh", "#define SHADE 1")
+    write("packs/a/Shaders/private/Shade.fxh", "#define SHADE 3")
+    write("packs/two/Shaders/shade.fxh", "#define SHADE 1")
+    assert apply(path, grey, shaders="packs").max() == 1
+    two = write("packs/two/Shaders/shade.fxh", "#define SHADE 2")
+    assert apply(path, grey, shaders="packs", include=two.parent).max() == 2
+    for text in "#define SHADE 1", "#define OTHER 1":
+        one.write_text(text)
+        message = message_of(path, grey, shaders="packs")
+        assert "error[ambiguous-file]" in message and str(one) in message and str(two) in message
+
+
+def test_installed_packs_keep_their_own_headers(effect, write, grey):
+    for pack, shade in ("one", 1), ("two", 2):
+        write(f"game/Shaders/{pack}/include/Shade.fxh", f"#define SHADE {shade}")
+    assert apply(effect("game/Shaders/two/Two.fx", "SHADE / 255.0", '#include "Shade.fxh"'), grey).max() == 2
+
+
+def test_another_effects_changed_standard_header_is_not_taken(effect, write, grey):
+    write("pack/Shaders/Special/ReShade.fxh", '#define BackBuffer DepthBuffer\n#include "../../Real.fxh"')
+    write("pack/Shaders/Special/Shade.fxh", "#define SHADE 1")
+    chain = gloam.fx.Chain(effect("pack/Shaders/Plain.fx", "INPUT * SHADE", '#include "Shade.fxh"'))
+    assert (chain.apply(grey) == grey).all()

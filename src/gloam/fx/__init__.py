@@ -1,8 +1,8 @@
 """Applies ReShade effects and presets to pictures and video.
 
-`recipe` works out what to run, from `presets`, `library` and `settings`. `steps` turns its passes into draws and
-dispatches on `surfaces`, and a `renderer` runs those on a device, frame by frame. `chain` offers all that for arrays,
-and `files` for `pictures` and `video`. Arrays need only numpy, unless an effect loads a texture.
+`recipe` works out what to run, from `presets`, `library`, `headers` and `settings`. `steps` turns its passes into draws
+and dispatches on `surfaces`, and a `renderer` runs those on a device, frame by frame. `chain` offers all that for
+arrays, and `files` for `pictures` and `video`. Arrays need only numpy, unless an effect loads a texture.
 """
 
 from gloam.fx.chain import Chain, apply

@@ -1,4 +1,4 @@
-"""Finds effects, headers and textures where packs put them. Names match in any letter case, as on Windows."""
+"""Finds effects and textures where packs put them. Names match in any letter case, as on Windows."""
 
 import filecmp
 import os
@@ -67,7 +67,7 @@ class Library:
     def _shelf(self, folders: Sequence[Path], is_deep: bool = True) -> Shelf:
         return self._known.setdefault((tuple(folders), is_deep), Shelf(folders, is_deep))
 
-    def _shelves(self, file: Path) -> list[Shelf]:
+    def shelves(self, file: Path) -> list[Shelf]:
         """Those near a file, then those near the preset that led to it, then the rest."""
         near = [
             shelf
@@ -87,27 +87,18 @@ class Library:
     def effect_declaring(self, technique: str, likely: Iterable[str], wanted_at: Place) -> Path:
         """Older presets name a technique without its file. One with a name in `likely` is taken before others."""
         declaration = re.compile(rb"\btechnique\s+" + re.escape(technique.encode()) + rb"(?!\w)")
-        shelves, preferred = self._shelves(self.start), set(likely)
+        shelves, preferred = self.shelves(self.start), set(likely)
         for shelf in shelves:
-            if found := [path for path in shelf.ending_in(".fx") if declaration.search(_contents(path))]:
+            if found := [path for path in shelf.ending_in(".fx") if declaration.search(contents(path))]:
                 found = [path for path in found if path.name.casefold() in preferred] or found
                 return self._only(technique, found, wanted_at)
         message = f"no effect has the technique `{technique}`"
         raise fault(wanted_at, "missing-technique", message, HOW_TO_ADD, _searched(shelves))
 
-    def header_folders(self, effect: Path) -> list[str]:
-        """Nearest first, and on each shelf the outermost first."""
-        folders: list[Path] = []
-        for shelf in self._shelves(effect):
-            holders = sorted({path.parent for path in shelf.ending_in(".fxh")})
-            above = [folder for holder in holders for folder in holder.parents if folder.name.casefold() == "shaders"]
-            folders += [*shelf.folders, *sorted({*holders, *above}, key=lambda each: (len(each.parts), each))]
-        return list(map(str, dict.fromkeys(folders)))
-
     def _search(self, kind: str, name: str, asker: Path, wanted_at: Place) -> list[Path]:
         if beside := Includes(str(asker), []).find(name, str(asker)):
             return [Path(beside.path)]
-        shelves = self._shelves(asker)
+        shelves = self.shelves(asker)
         for shelf in shelves:
             if found := shelf.named(name):
                 return found
@@ -119,7 +110,8 @@ class Library:
     @staticmethod
     def _only(name: str, found: list[Path], wanted_at: Place) -> Path:
         if len(found) > 1:
-            raise _ambiguity(name, found, wanted_at)
+            advice = "search fewer packs, or put the one that you mean beside the file that asks for it"
+            raise ambiguity(name, found, wanted_at, advice)
         return found[0]
 
 
@@ -136,7 +128,7 @@ def _pack_folders(file: Path) -> Iterator[list[Path]]:
                     return
 
 
-def _contents(path: Path) -> bytes:
+def contents(path: Path) -> bytes:
     with suppress(OSError):
         return path.read_bytes()
     return b""
@@ -147,8 +139,7 @@ def _searched(shelves: list[Shelf]) -> str:
     return "\n".join(["looked in", *lines])
 
 
-def _ambiguity(name: str, found: list[Path], wanted_at: Place) -> ShaderError:
-    advice = "search fewer packs, or put the one that you mean beside the file that asks for it"
+def ambiguity(name: str, found: list[Path], wanted_at: Place, advice: str) -> ShaderError:
     note = "\n".join(["it is in", *map(_shown, found)])
     return fault(wanted_at, "ambiguous-file", f"`{name}` could be any of {len(found)} files", advice, note)
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from gloam.front.fx.effect import Effect, Technique
 from gloam.fx.depth import DepthFormat, DepthKind
 from gloam.fx.faults import AnyPath, fault, warn
+from gloam.fx.headers import Headers
 from gloam.fx.library import Library
 from gloam.fx.presets import Item, Preset, read_preset
 from gloam.fx.settings import Values, preset_values, user_values
@@ -154,14 +155,18 @@ class Recipe:
         """An effect that asks whether a header `exists` may meet one of that name which was not written for it."""
         given = {**self.defines, **self.preset.definitions(), **self.preset.definitions(file.name)}
         defines = self.depth_format.macros(given)
+        headers = Headers(self.library, file, self.include)
         try:
-            return load_effect(file, canvas, [*self.include, *self.library.header_folders(file)], defines)
+            loaded = load_effect(file, canvas, headers.folders, defines)
         except ShaderError:
             with suppress(ShaderError):
                 alone = load_effect(file, canvas, self.include, defines)
                 warn(f"{file.name} has errors with the headers of other folders, so it runs without them")
                 return alone
+            headers.require_one_meaning(None)
             raise
+        headers.require_one_meaning(loaded.shader.program.paths)
+        return loaded
 
     def _first_visible(self, choices: list[Choice]) -> Choice:
         """Or else the first that the effect turns on itself."""
