@@ -216,7 +216,7 @@ def test_xmp_is_kept_without_its_orientation(fx, invert, photo):
 def test_layouts_of_a_deep_tiff(fx, invert, options):
     deep = np.random.default_rng(0).integers(0, 65536, (40, 50, 3), np.uint16)
     tifffile.imwrite("in.tif", deep, photometric="rgb", **options)
-    assert fx(invert, "in.tif", "-o", "out.tif")[0] == 0
+    assert fx(invert, "in.tif", "-o", "out.tif", "-q") == (0, "")
     assert (tifffile.imread("out.tif") == 65535 - (deep[::-1, ::-1] if "extratags" in options else deep)).all()
 
 

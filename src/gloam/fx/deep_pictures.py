@@ -5,6 +5,8 @@ A file that they cannot read whole raises ValueError.
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -32,15 +34,21 @@ def avif_cicp(data: bytes) -> tuple[int, int]:
     return _avif_stream(data)[1:]
 
 
-def _avif_stream(data: bytes) -> tuple[int, int, int]:
+@contextmanager
+def _opened(data: bytes) -> Iterator[Any]:
     import av
 
     try:
         with av.open(io.BytesIO(data), "r") as container:
-            codec = container.streams.video[0].codec_context
-            return codec.format.components[0].bits if codec.format else 8, codec.color_primaries, codec.color_trc
+            yield container
     except av.FFmpegError as error:
         raise ValueError(error.strerror) from None
+
+
+def _avif_stream(data: bytes) -> tuple[int, int, int]:
+    with _opened(data) as container:
+        codec = container.streams.video[0].codec_context
+        return codec.format.components[0].bits if codec.format else 8, codec.color_primaries, codec.color_trc
 
 
 def read_pixels(image: Any, data: bytes) -> Array:
@@ -69,22 +77,18 @@ def _tiff_pixels(image: Any, data: bytes) -> Array:
 
 
 def _av_pixels(image: Any, data: bytes) -> Array:
-    import av
-
     from gloam.fx.video import ROUNDING
 
-    try:
-        with av.open(io.BytesIO(data), "r") as container:
-            frames = [frame for packet in container.demux(container.streams.video) for frame in packet.decode()]
-            if not frames:
-                raise ValueError("it has no pixels")
-            layout = "rgba64le" if image.has_transparency_data else "rgb48le"
-            pixels: Array = frames[0].to_ndarray(format=layout, interpolation=ROUNDING)
-            if image.format == "AVIF" and image.has_transparency_data:  # Its alpha is a picture of its own.
-                pixels[..., 3] = frames[-1].to_ndarray(format="gray16le")
-            return pixels
-    except av.FFmpegError as error:
-        raise ValueError(error.strerror) from None
+    with _opened(data) as container:
+        frames = [frame for packet in container.demux(container.streams.video) for frame in packet.decode()]
+        if not frames:
+            raise ValueError("it has no pixels")
+        frames.sort(key=lambda frame: len(frame.format.components) == 1)  # AVIF keeps alpha as a grey picture.
+        layout = "rgba64le" if image.has_transparency_data else "rgb48le"
+        pixels: Array = frames[0].to_ndarray(format=layout, interpolation=ROUNDING)
+        if image.format == "AVIF" and image.has_transparency_data:
+            pixels[..., 3] = frames[-1].to_ndarray(format="gray16le")
+        return pixels
 
 
 def as_tiff(pixels: Array, details: dict[str, Any]) -> bytes:

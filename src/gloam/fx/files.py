@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from gloam.fx import arrays
-from gloam.fx.faults import AnyPath, fault, inform, needing_extra
+from gloam.fx.faults import AnyPath, fault, needing_extra, warn
 from gloam.fx.pictures import FORMATS, format_of, read_picture, write_picture
 from gloam.fx.recipe import HDR_TRANSFERS, Canvas
 from gloam.shader.files import file_errors, make_folder
@@ -91,7 +91,7 @@ class Job:
         if not pictures:
             raise fault(source, "picture", "this folder has no pictures", f"their names end in {', '.join(FORMATS)}")
         if skipped := sorted({each.name for each in entries} - {each.name for each in pictures}):
-            inform(f"leaving out what is not a picture: {', '.join(skipped)}")
+            warn(f"leaving out what is not a picture: {', '.join(skipped)}")
         make_folder(destination)
         faults: list[Diagnostic] = []
         with self._bar("picture", len(pictures)) as bar:

@@ -25,6 +25,7 @@ from gloam.source.limits import MAX_ANIMATION_BYTES
 FORMATS = {
     ".png": "PNG", ".apng": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF", ".webp": "WEBP",
     ".avif": "AVIF", ".gif": "GIF", ".bmp": "BMP", ".tga": "TGA", ".dds": "DDS", ".ppm": "PPM", ".qoi": "QOI",
+    ".jfif": "JPEG",
 }  # fmt: skip
 QUALITY: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -45,7 +46,7 @@ ORIENTATIONS = {
 EXIF_FOLDERS = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
 EXIF_TAGS = (
     *EXIF_FOLDERS,
-    *(ExifTags.Base[name] for name in ("ImageDescription", "Make", "Model", "DateTime", "Artist", "Copyright")),
+    *(ExifTags.Base[name] for name in ("Make", "Model", "DateTime", "Artist", "Copyright")),
 )
 XMP_ORIENTATION = re.compile(rb"tiff:Orientation=.\d.|<tiff:Orientation>\d</tiff:Orientation>")
 MOST_XMP_BYTES = 65504  # What a JPEG's segment holds.
