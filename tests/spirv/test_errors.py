@@ -37,6 +37,7 @@ SECTIONS = [
     "OpEntryPoint",
     "OpExecutionMode",
     "OpString|OpSource",
+    "OpName",
     "Decorate",
     "OpType|OpConstant|OpUndef|OpVariable .* (?!Function)[A-Z]",
     "^(?!OpGraphEntryPointARM)",
@@ -117,3 +118,20 @@ def test_errors_stop_at_a_limit():
 def test_a_wrong_option_is_the_callers_error(options):
     with pytest.raises(ValueError, match="vulkan9|16:3"):
         spirv.validate(b"", **options)
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_a_line_cannot_come_among_functions_without_a_body(place):
+    lines = [
+        "%f = OpFunction %void None %signature",
+        "OpFunctionEnd",
+        "%g = OpFunction %void None %signature",
+        "OpFunctionEnd",
+    ]
+    lines.insert(place, "OpNoLine")
+    text = """OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+        OpDecorate %f LinkageAttributes "f" Import OpDecorate %g LinkageAttributes "g" Import
+        %void = OpTypeVoid %signature = OpTypeFunction %void\n""" + "\n".join(lines)
+    theirs = subprocess.run([program("spirv-val"), "-"], input=spirv.assemble(text), capture_output=True)
+    assert [each.place.excerpt for each in spirv.validate_text(text)] == ["OpNoLine"] * theirs.returncode
+    assert theirs.returncode == (0 < place < 4)

@@ -10,7 +10,7 @@ from gloam.spirv.validator.module import Invalid, Module, storage_classes, stora
 from gloam.spirv.validator.stages import stages
 from gloam.spirv.validator.traits import traits_of
 
-TAKING_STORED: Final = grammar.opcodes("CopyObject Store FConvert UConvert SConvert")
+TAKING_STORED: Final = grammar.opcodes("Decorate DecorateId CopyObject Store FConvert UConvert SConvert")
 TAKING_SAMPLED_IMAGES: Final = grammar.opcodes("""SampledImage ImageSample* ImageSparseSample* ImageGather
     ImageDrefGather ImageSparseGather ImageSparseDrefGather Image ImageQueryLod CopyObject ImageBoxFilterQCOM
     ImageBlockMatch*""")
@@ -101,6 +101,11 @@ def check_forward_use(module: Module, user: Instruction, used: Instruction, id: 
 
 
 def check_special_use(module: Module, user: Instruction, used: Instruction) -> None:
+    if used.type.holds & HOLDS_STORED and not used.type.is_pointer() and user.opcode not in TAKING_STORED:
+        only = "which may only be decorated, stored or converted"
+        way_out = "remove this name, or" if user.opcode == op.Name else "to use it here,"
+        message = f"{module.name(used.id)} has the type {module.describe(used.type)}, {only}"
+        raise Invalid(message, "", f"{way_out} declare the capability Int8, Int16 or Float16")
     if user.traits.annotates:
         return
     informs = user.imported is not None and (user.is_non_semantic() or user.is_debug_info())
@@ -144,11 +149,6 @@ def check_untyped_use(module: Module, user: Instruction, used: Instruction) -> N
 
 
 def check_value_use(module: Module, user: Instruction, used: Instruction) -> None:
-    if used.type.holds & HOLDS_STORED and user.opcode not in TAKING_STORED:
-        message = (
-            f"{module.name(used.id)} has the type {module.describe(used.type)}, which may only be stored or converted"
-        )
-        raise Invalid(message, "", "to compute with it, declare the capability Int8, Int16 or Float16")
     if used.opcode == op.SampledImage and not (user.opcode == op.Phi and module.options.before_hlsl_legalization):
         if user.opcode not in TAKING_SAMPLED_IMAGES:
             if not (user.opcode == op.Store and module.has(Capability.BindlessTextureNV)):

@@ -72,6 +72,7 @@ class Sorter:
         self.block = NO_BLOCK
         self.at_head = False  # Nothing but variables or OpPhi has come in this block yet.
         self.in_graph = False
+        self.interruption = MISSING  # The first line or note among the functions, which ends their declarations.
         self.variable_count = 0
 
     def stop(self, instruction: Instruction, message: str) -> None:
@@ -110,6 +111,7 @@ class Sorter:
             self.module.error(instruction, CODE, f"{instruction.entry.name} must be inside a function")
         elif opcode in (op.Line, op.NoLine) or (instruction.is_non_semantic() and not instruction.is_debug_info()):
             self.enter(instruction, max(self.section, traits.DECLARATIONS))
+            self.interrupt(instruction)
         elif section < traits.FUNCTIONS or instruction.traits.global_or_local:
             self.enter(instruction, min(section, traits.DECLARATIONS))
             declare(self.module, instruction)
@@ -145,15 +147,32 @@ class Sorter:
         elif opcode == op.FunctionParameter and not function.block_count:
             function.parameters.append(instruction.number)
         elif opcode == op.FunctionEnd:
-            if not function.block_count and len(module.blocks) > 1:
-                declaration = module.instructions[function.number]
-                module.error(declaration, CODE, "a function without a body must come before those with one")
+            if not function.block_count:
+                self.end_declaration(module.instructions[function.number])
             self.function = NO_FUNCTION
         elif opcode == op.Function:
             self.stop(instruction, "the function before this one lacks its OpFunctionEnd")
-        elif opcode not in (op.Line, op.NoLine):
-            if not (instruction.is_debug_info() and instruction.entry.name in LOCAL_DEBUG_INFO):
-                self.stop(instruction, f"{instruction.entry.name} is in no block: a block starts with OpLabel")
+        elif opcode in (op.Line, op.NoLine) or (
+            instruction.is_debug_info() and instruction.entry.name in LOCAL_DEBUG_INFO
+        ):
+            self.interrupt(instruction)
+        else:
+            self.stop(instruction, f"{instruction.entry.name} is in no block: a block starts with OpLabel")
+
+    def interrupt(self, instruction: Instruction) -> None:
+        if self.section == traits.FUNCTIONS and self.interruption is MISSING:
+            self.interruption = instruction
+
+    def end_declaration(self, declaration: Instruction) -> None:
+        module = self.module
+        if len(module.blocks) > 1:
+            module.error(declaration, CODE, "a function without a body must come before those with one")
+        elif self.interruption is not MISSING:
+            message = f"{self.interruption.entry.name} cannot come among the functions that have no body"
+            module.error(
+                self.interruption, CODE, message, "", f"move it below the end of {module.name(declaration.id)}"
+            )
+            self.interruption = MISSING
 
     def in_block(self, instruction: Instruction) -> None:
         block, opcode = self.block, instruction.opcode
