@@ -8,7 +8,7 @@ from gloam.spirv import op
 from gloam.spirv.enums import Capability, Decoration, StorageClass
 from gloam.spirv.environment import V1_0, V1_4
 from gloam.spirv.validator.layouts import Fault, Layout, Part
-from gloam.spirv.validator.model import HOLDS_LAYOUT, Instruction, Type
+from gloam.spirv.validator.model import HOLDS_LAYOUT, UNKNOWN, Instruction, Type
 from gloam.spirv.validator.module import Module, storage_classes, storage_name
 from gloam.spirv.validator.shapes import RESULT, type_at
 
@@ -79,13 +79,15 @@ class Blocks:
         module = self.module
         if module.options.skip_block_layout or not (type.members or type.is_array()):
             return
-        rules = self.rules_for(type, storage)
+        is_message = user.opcode == op.AbortKHR
+        rules = SCALAR if is_message else self.rules_for(type, storage)
         if rules not in self.layouts:
             self.layouts[rules] = Layout(module, rules, self.relaxed)
         for fault in self.layouts[rules].faults(type):
             culprit = user if fault.struct is None else fault.struct.type
             problem = module.error(culprit, CODE, f"{self.title(fault, type)} {fault.message}")
-            cause = f"{module.name(user.id) if user.id else user.entry.name} puts it in {storage_name(storage)}"
+            home = "a message" if is_message else storage_name(storage)
+            cause = f"{module.name(user.id) if user.id else user.entry.name} puts it in {home}"
             relaxation = ", relaxed for vectors" if self.layouts[rules].relaxed else ""
             problem.notes.append(Note("note", f"{cause}, where {RULE_NAMES[rules.name]} applies{relaxation}"))
             if fault.struct is not None:
@@ -149,6 +151,8 @@ def check_blocks(module: Module) -> None:
             continue
         if opcode == op.Variable:
             blocks.check_variable(instruction)
+        elif opcode == op.AbortKHR:
+            blocks.require(instruction, module.named_type(instruction, 0), UNKNOWN)
         elif type.opcode == op.TypePointer and (
             type.storage == StorageClass.PhysicalStorageBuffer or opcode == op.BufferPointerEXT
         ):

@@ -58,6 +58,15 @@ def check_listed(module: Module, variable: Instruction) -> None:
         raise Invalid("an input or output cannot hold a physical pointer", "Input-09557")
 
 
+def check_offsets(module: Module, storage: int, struct: Type) -> None:
+    message = f"{module.name(struct.id)} has offsets, which an {storage_name(storage).lower()} cannot have"
+    way_out = "declare a second type without them"
+    if storage == StorageClass.Input:
+        raise Invalid(message, "Offset-12509" if module.vulkan else "", way_out)
+    if not module.has(Capability.TransformFeedback):
+        raise Invalid(f"{message} without TransformFeedback", "Offset-04716" if module.vulkan else "", way_out)
+
+
 class Interface:
     def __init__(self, module: Module, entry: EntryPoint) -> None:
         self.module = module
@@ -101,6 +110,12 @@ class Interface:
                 raise Invalid("an untyped Workgroup variable must be a Block")
         if type.has_built_ins or (type.opcode != op.TypeStruct and variable.has(Decoration.BuiltIn)):
             self.check_built_in(variable, storage, type)
+            if module.version < V1_4 and self.entry.listed[variable.id] > 1:
+                self.check_built_in(variable, storage, type)  # It collides with itself.
+        if is_passed(variable) and (
+            type.has_member_with(Decoration.Offset) or (type.members and type.has(Decoration.Offset))
+        ):
+            check_offsets(module, storage, type)
         if module.vulkan and is_passed(variable):
             self.check_passed(variable, storage, type)
         elif module.vulkan and storage == StorageClass.TileImageEXT:

@@ -249,5 +249,7 @@ class EntryPoint:
         self.stage = stage
         self.name = instruction.string(first + 2)
         interface = instruction.operands(instruction.after_string(first + 2))
-        self.listed = dict.fromkeys(interface)
+        self.listed: dict[int, int] = {}  # How many times each id is.
+        for id in interface:
+            self.listed[id] = self.listed.get(id, 0) + 1
         self.repeats = len(self.listed) < len(interface)

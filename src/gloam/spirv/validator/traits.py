@@ -86,7 +86,7 @@ STAGE_LIMITS: Final = {
     "IntersectionKHR": "ReportIntersectionKHR",
     "tracers CallableKHR": "ExecuteCallableKHR",
     "tracers": "TraceRayKHR HitObject*",
-    "RayGenerationKHR": "ReorderThread*",
+    "RayGenerationKHR": "ReorderThread* HitObjectReorder* HitObjectTraceReorder* HitObjectTraceMotionReorder*",
 }
 STAGES_OF: Final = {opcode: stages(models) for models, names in STAGE_LIMITS.items() for opcode in opcodes(names)}
 

@@ -139,6 +139,10 @@ def check_decorate(module: Module, instruction: Instruction) -> None:
         if not (target.traits.is_constant if is_size else target.is_variable()):
             raise Invalid(f"this built-in must be a {'constant' if is_size else 'variable, or a member of a struct'}")
     check_target(module, kind, target)
+    if kind == Decoration.UTFEncodedKHR and not (
+        module.declared(target).is_array() and module.declared(target).element.width == 8
+    ):
+        raise Invalid(f"UTFEncodedKHR decorates an array of 8-bit integers, which {module.name(target.id)} is not")
     if module.vulkan and kind in STORAGES_OF and target.type.storage not in STORAGES_OF[kind][0]:
         allowed, vuid = STORAGES_OF[kind]
         raise Invalid(f"{DECORATIONS.name_of(kind)} is for variables in {storage_names(allowed)}", vuid)

@@ -3,7 +3,7 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
-from gloam.spirv.enums import AddressingModel, Capability, GroupOperation, RayFlags, Scope, StorageClass
+from gloam.spirv.enums import AddressingModel, Capability, Decoration, GroupOperation, RayFlags, Scope, StorageClass
 from gloam.spirv.environment import V1_4, V1_5
 from gloam.spirv.grammar import name_of
 from gloam.spirv.validator.declarations import DESCRIPTORS, TEXTURES
@@ -99,6 +99,8 @@ def check_size_of(module: Module, constant: Instruction) -> None:
 
 def check_data(module: Module, constant: Instruction) -> None:
     type = expect(module, constant, RESULT, DATA)
+    if type.has(Decoration.ArrayStride):
+        raise Invalid(f"data is packed, so its type {module.name(type.id)} cannot have an ArrayStride")
     words = (type.element.width // 8 * type.count + 3) // 4
     if not constant.operand_count or (type.count and constant.operand_count != words):
         raise Invalid(f"{module.describe(type)} takes {words} words of data, not {constant.operand_count}")
