@@ -15,15 +15,13 @@ from gloam.source.limits import MAX_SOURCE_BYTES
 from gloam.source.pause import compiling
 from gloam.source.report import Reporter, place_of
 from gloam.spirv import grammar, op
-from gloam.spirv.binary import HEADER_WORDS
 from gloam.spirv.environment import DEFAULT, environment_named
 from gloam.spirv.grammar import Entry
+from gloam.spirv.header import HEADER_WORDS, header
 from gloam.spirv.literals import NO_ENCODING, float_format, parse_float, parse_integer
 from gloam.spirv.parser import PERCENT, Parser, Receiver
 from gloam.spirv.scanner import Scanner, Token
 
-MAGIC_WORD: Final = 0x07230203
-GENERATOR: Final = 0  # Gloam has no number in Khronos's registry.
 MAX_WORDS: Final = 0xFFFF
 NAME_BYTES: Final = bytes([int(byte < 128 and (chr(byte).isalnum() or chr(byte) == "_")) for byte in range(256)])
 REST_OF_LINE: Final = re.compile(rb"[^;\r\n\0]*")
@@ -133,7 +131,7 @@ class Encoder(Receiver):
             raise ValueError(f"this encoding is not {self.at(start + 2)} bits wide")
 
     def binary(self, version: int) -> bytes:
-        for position, word in enumerate([MAGIC_WORD, version, GENERATOR, self.bound & 0xFFFFFFFF]):
+        for position, word in enumerate(header(version, self.bound & 0xFFFFFFFF)):
             self.words[position] = u32(word)
         out = BytesWriter()
         for each in self.words:

@@ -4,7 +4,6 @@ Positions count words from the start of the module. Instructions are numbered fr
 """
 
 from array import array
-from typing import Final
 
 from librt.strings import read_u32_le
 from librt.vecs import append, vec
@@ -14,10 +13,8 @@ from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
 from gloam.spirv import grammar, op
 from gloam.spirv.environment import V1_0, V1_6, version_name
 from gloam.spirv.grammar import Entry, Kind, Operand
+from gloam.spirv.header import HEADER_WORDS, LITTLE_MAGIC, has_magic
 from gloam.spirv.literals import NO_ENCODING, FloatFormat, float_format, spell_float
-
-MAGIC: Final = b"\x03\x02\x23\x07"
-HEADER_WORDS: Final = 5
 
 
 @mypyc_attr(native_class=False)
@@ -239,13 +236,13 @@ class Decoder:
 
 def decode(data: bytes, path: str, skip_unknown: bool = False) -> Binary:
     """Takes either byte order. Raises ShaderError at the first thing that does not fit the grammar."""
-    if data[:4] != MAGIC and data[:4] != MAGIC[::-1]:
+    if not has_magic(data):
         looks_like_text = data[:1] in (b";", b"O", b"%", b" ")
         reason = "it looks like text, so assemble it first" if looks_like_text else "the magic number is missing"
         raise _refusal(Place(path), f"this is not a SPIR-V binary: {reason if data else 'the file is empty'}")
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
         raise _refusal(Place(path), f"the file is cut short: {len(data)} bytes are not a header and whole words")
-    if not data.startswith(MAGIC):
+    if not data.startswith(LITTLE_MAGIC):
         words = array("I", data)
         words.byteswap()
         data = words.tobytes()

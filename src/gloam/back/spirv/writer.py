@@ -26,10 +26,12 @@ from gloam.spirv.enums import (
     ExecutionModel,
     MemoryModel,
 )
+from gloam.spirv.environment import ENVIRONMENTS as ALL_ENVIRONMENTS
+from gloam.spirv.environment import V1_0, V1_4, V1_6
+from gloam.spirv.header import header
 
-MAGIC: Final = 0x07230203
-# The minor version of SPIR-V 1 that each environment takes.
-ENVIRONMENTS: Final = {"vulkan1.1": 3, "vulkan1.1spv1.4": 4, "vulkan1.2": 5, "vulkan1.3": 6, "vulkan1.4": 6}
+# The version of SPIR-V that is written for each environment.
+ENVIRONMENTS: Final = {name: each.version for name, each in ALL_ENVIRONMENTS.items() if each.vulkan > V1_0}
 MODELS: Final = {VERTEX: ExecutionModel.Vertex, FRAGMENT: ExecutionModel.Fragment, COMPUTE: ExecutionModel.GLCompute}
 INTERPOLATIONS: Final = {
     "flat": Decoration.Flat,
@@ -41,7 +43,7 @@ DEPTH_MODES: Final = {"less": ExecutionMode.DepthLess, "greater": ExecutionMode.
 
 
 def vulkan_target(environment: str, checks_bounds: bool) -> Target:
-    return Target(spellings.lacks, _lays_out, ENVIRONMENTS[environment] >= 6, checks_bounds, takes_raw=True)
+    return Target(spellings.lacks, _lays_out, ENVIRONMENTS[environment] >= V1_6, checks_bounds, takes_raw=True)
 
 
 def _lays_out(buffer: Global) -> bool:
@@ -83,7 +85,7 @@ class ModuleWriter:
             if declarations.shares_memory and resource_access(variable) == READ_WRITE:
                 declarations.decorate(id, Decoration.Coherent)  # Or a barrier need not make writes visible.
         binary = BytesWriter()
-        for word in [MAGIC, 1 << 16 | self.version << 8, 0, declarations.next_id, 0]:
+        for word in header(self.version, declarations.next_id):
             write_u32_le(binary, word)
         for capability in declarations.capabilities:
             put(binary, op.Capability, [capability])
@@ -111,7 +113,7 @@ class ModuleWriter:
             self._add_to_preamble(form, id)
         for variable in entry.globals:
             self._decorate_varying(entry, id, variable)
-        used = dict.fromkeys(entry.globals + (globals_reached(entry.function) if self.version >= 4 else []))
+        used = dict.fromkeys(entry.globals + (globals_reached(entry.function) if self.version >= V1_4 else []))
         combined = {variable.sampler for variable in used}
         interface = [self.declarations.variable(variable) for variable in used if variable not in combined]
         put(self.entry_points, op.EntryPoint, [MODELS[entry.stage], id] + string(entry.name) + interface)
@@ -172,7 +174,7 @@ class ModuleWriter:
             put(self.modes, op.ExecutionMode, [id, ExecutionMode.LocalSize] + fixed)
             return
         ids = [self._unsigned(size) for size in sizes]
-        if self.version >= 6:
+        if self.version >= V1_6:
             put(self.modes, op.ExecutionModeId, [id, ExecutionMode.LocalSizeId] + ids)
             return
         # Before SPIR-V 1.6, only a constant that stands for every entry point of the module can be specialised.
