@@ -86,3 +86,23 @@ def test_build_writes_assembly_and_does_not_read_it():
     Path("a.wgsl").write_text("@compute @workgroup_size(1) fn main() {}")
     assert status("build a.wgsl -o a.spvasm") == status("check a.spvasm --target-env vulkan1.1") == 0
     assert status("build a.spvasm -o a.spv") == 1
+
+
+def test_empty_text_is_refused():
+    Path("empty.spvasm").touch()
+    assert status("spirv as empty.spvasm") == 1
+    assert not Path("out.spv").exists()
+
+
+def test_a_missing_file_hides_no_other_errors(capfd):
+    assert status("spirv as bad.spvasm") == 0
+    assert status("spirv val out.spv missing.spv out.spv") == 1
+    assert capfd.readouterr().err.count("error[") == 3
+
+
+def test_the_wrong_form_is_named_as_the_cause(capfd):
+    assert status("spirv as good.spvasm") == 0
+    Path("marked.spvasm").write_text(f"\n\t{GOOD}", encoding="utf-8-sig")
+    for line, cause in [("as out.spv", "is a SPIR-V binary"), ("val marked.spvasm", "assemble it first")]:
+        assert status(f"spirv {line}") == 1
+        assert cause in capfd.readouterr().err.splitlines()[0]

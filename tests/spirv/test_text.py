@@ -101,8 +101,9 @@ def test_text_may_have_a_byte_order_mark_and_windows_line_ends():
 
 
 def test_utf16_is_named_as_the_cause():
-    with pytest.raises(gloam.ShaderError, match="not UTF-8"):
+    with pytest.raises(gloam.ShaderError, match="not UTF-8") as raised:
         spirv.assemble(SPELLINGS.encode("utf-16"))
+    assert len(raised.value.diagnostics) == 1
 
 
 def test_strings_that_are_not_utf8_survive():

@@ -5,10 +5,11 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from gloam import __version__, spirv
-from gloam.cli.streams import UsageError, print_diagnostics, read_input, write_output
-from gloam.source.diagnostic import has_errors
+from gloam.cli.streams import print_diagnostics, read_input, write_output
+from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError, has_errors
 from gloam.spirv.environment import DEFAULT, ENVIRONMENTS
 
 LISTING_SWITCHES = {
@@ -80,7 +81,7 @@ def _add_validator_arguments(tool: argparse.ArgumentParser) -> None:
     for name in LIMITS:
         tool.add_argument(f"--max-{name}", type=int, metavar="N")
     for name in DESCRIPTORS:
-        tool.add_argument(f"--{name}-descriptor-layout", metavar="SIZE:ALIGNMENT")
+        tool.add_argument(f"--{name}-descriptor-layout", type=_descriptor_layout, metavar="SIZE:ALIGNMENT")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -89,22 +90,37 @@ def run(arguments: argparse.Namespace) -> int:
     tool = options.pop("tool")
     if tool == "val":
         paths = [file for path in options.pop("paths") for file in _binaries(path)]
-        try:
-            found = [
-                each for path in paths for each in spirv.validate(_read_binary(path), path=_shown(path), **options)
-            ]
-        except ValueError as error:
-            raise UsageError(error) from None
-        print_diagnostics(found)
-        return int(has_errors(found))
+        return max([_validate(path, options) for path in paths], default=0)
     path, output = options.pop("file"), options.pop("output")
     if tool == "as":
-        write_output(output, spirv.assemble(read_input(path), path=_shown(path), **options))
+        source = read_input(path)
+        if not source:  # Most likely an earlier command in a pipe has failed.
+            raise ShaderError([Diagnostic(ERROR, "assembly", "there is no text to assemble", Place(_shown(path)))])
+        write_output(output, spirv.assemble(source, path=_shown(path), **options))
     else:
         options.setdefault("color", output == "-" and sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
         text = spirv.disassemble(_read_binary(path), path=_shown(path), **options)
         write_output(output, text.encode("utf-8", "surrogateescape"))
     return 0
+
+
+def _validate(path: str, options: dict[str, Any]) -> int:
+    try:
+        found = spirv.validate(_read_binary(path), path=_shown(path), **options)
+    except ShaderError as error:  # One unreadable file must not hide the errors in the others.
+        found = error.diagnostics
+    print_diagnostics(found)
+    return int(has_errors(found))
+
+
+def _descriptor_layout(text: str) -> str:
+    from gloam.spirv.validator.options import parse_descriptor_layout
+
+    try:
+        parse_descriptor_layout(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(error) from None
+    return text
 
 
 def _shown(path: str) -> str:

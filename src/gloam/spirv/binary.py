@@ -10,6 +10,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr, u8
 
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.source.files import BYTE_ORDER_MARK
 from gloam.spirv import grammar, op
 from gloam.spirv.environment import V1_0, V1_6, version_name
 from gloam.spirv.grammar import Entry, Kind, Operand
@@ -237,7 +238,7 @@ class Decoder:
 def decode(data: bytes, path: str, skip_unknown: bool = False) -> Binary:
     """Takes either byte order. Raises ShaderError at the first thing that does not fit the grammar."""
     if not has_magic(data):
-        looks_like_text = data[:1] in (b";", b"O", b"%", b" ")
+        looks_like_text = data.removeprefix(BYTE_ORDER_MARK).lstrip()[:1] in (b";", b"O", b"%")
         reason = "it looks like text, so assemble it first" if looks_like_text else "the magic number is missing"
         raise _refusal(Place(path), f"this is not a SPIR-V binary: {reason if data else 'the file is empty'}")
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:

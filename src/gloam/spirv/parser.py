@@ -14,6 +14,7 @@ from gloam.source.report import Reporter, did_you_mean
 from gloam.spirv import grammar, op
 from gloam.spirv.environment import version_name
 from gloam.spirv.grammar import Entry, Kind, Operand
+from gloam.spirv.header import has_magic
 from gloam.spirv.literals import SINGLE, parse_float, parse_integer
 from gloam.spirv.scanner import BACKSLASH, QUOTE, Scanner, Token
 
@@ -75,6 +76,14 @@ class Parser:
     def parse(self) -> None:
         """Reports each faulty instruction, and goes on at the next."""
         scanner = self.scanner
+        zero: int = scanner.text.find(b"\0")
+        if zero < len(scanner.text) - 2:
+            binary = "this is a SPIR-V binary, not assembly text"
+            message = (
+                binary if has_magic(scanner.text) else "this is not UTF-8 text: it holds a zero byte, as UTF-16 does"
+            )
+            self.reporter.error(make_span(scanner.base + zero, scanner.base + zero), "assembly", message)
+            return
         scanner.rewind()
         while not scanner.at_end:
             try:
@@ -86,8 +95,6 @@ class Parser:
                     self.reporter.error(scanner.span(), "assembly", str(error))
                 while not scanner.at_end and (not scanner.at_boundary or scanner.start == self.opcode_start):
                     scanner.advance()
-        if scanner.start < len(scanner.text) - 2:
-            self.reporter.error(scanner.span(), "assembly", "this is not UTF-8 text: it holds a zero byte")
 
     def instruction(self) -> None:
         scanner = self.scanner
