@@ -59,6 +59,10 @@ def check_listed(module: Module, variable: Instruction) -> None:
 
 
 def check_offsets(module: Module, storage: int, struct: Type) -> None:
+    if not (
+        struct.has_member_with(Decoration.Offset) or (struct.opcode == op.TypeStruct and struct.has(Decoration.Offset))
+    ):
+        return
     message = f"{module.name(struct.id)} has offsets, which an {storage_name(storage).lower()} cannot have"
     way_out = "declare a second type without them"
     if storage == StorageClass.Input:
@@ -112,9 +116,7 @@ class Interface:
             self.check_built_in(variable, storage, type)
             if module.version < V1_4 and self.entry.listed[variable.id] > 1:
                 self.check_built_in(variable, storage, type)  # It collides with itself.
-        if is_passed(variable) and (
-            type.has_member_with(Decoration.Offset) or (type.members and type.has(Decoration.Offset))
-        ):
+        if is_passed(variable) and not module.has(Capability.MeshShadingNV):  # Its task memory is laid out.
             check_offsets(module, storage, type)
         if module.vulkan and is_passed(variable):
             self.check_passed(variable, storage, type)

@@ -99,7 +99,11 @@ class Sorter:
 
     def outside(self, instruction: Instruction) -> None:
         opcode, section = instruction.opcode, instruction.traits.section
-        if self.in_graph or section == traits.GRAPHS:
+        if (
+            self.in_graph
+            or section == traits.GRAPHS
+            or (self.section == traits.GRAPHS and opcode in (op.Line, op.NoLine))
+        ):
             self.graph(instruction)
         elif opcode == op.Function:
             self.enter(instruction, section)
