@@ -270,3 +270,14 @@ def test_only_compute_entry_points_run():
         shader.run("main")
     with pytest.raises(gloam.ShaderError, match="has no compute entry point"):
         shader.run()
+
+
+def test_debugging_neither_moves_an_array_nor_leaves_half_a_result(device):
+    data = gloam.to_device(floats(2), device)
+    with pytest.raises(gloam.ShaderError, match="out of bounds"):
+        kernel("array<f32>", "data[0] = 7; data[2] = 8;").run("main", {"data": data}, debug=True)
+    assert (data.device, data.numpy().tolist()) == (device, [0, 1])
+    shader = kernel("array<f32>", "bump();", "fn bump() { data[0] += 7; }")
+    shader.run("main", {"data": data}, debug=True)
+    shader.call("bump", bindings={"data": data})
+    assert (data.device, data.numpy().tolist()) == (device, [14, 1])

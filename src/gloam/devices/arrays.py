@@ -1,5 +1,7 @@
 """Arrays that stay on a device between launches."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import prod
 from typing import Any
 
@@ -54,6 +56,17 @@ class DeviceArray:
             texture.write(self.numpy().reshape(layout.shape_at(0)))
             self._home = texture
         return self._home
+
+    @contextmanager
+    def visiting(self, device: Device) -> Iterator[None]:
+        """A copy on `device` stands in for this, and what it then holds comes home unless there was an error."""
+        home = self._home
+        self._home = self._uploaded(self.numpy(), device)
+        try:
+            yield
+            home = self._uploaded(self.numpy(), home.device)
+        finally:
+            self._home = home
 
     @staticmethod
     def _uploaded(array: NDArray[Any], device: Device) -> Buffer:

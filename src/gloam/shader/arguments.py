@@ -1,6 +1,7 @@
 """What the user gives for one binding, once it has been checked: how it reaches a device, and how results come back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from gloam.devices.arrays import DeviceArray
@@ -47,3 +48,12 @@ class Fixed(Argument):
 
     def send(self, device: Device, spare: Resource | None) -> Resource:
         return self.resource
+
+
+@contextmanager
+def visiting(arguments: Iterable[Argument], device: Device) -> Iterator[None]:
+    """Arrays that stay on a device are worked on as copies, so that they neither move nor keep half a result."""
+    with ExitStack() as stack:
+        for resident in {each.resident for each in arguments if each.resident}:
+            stack.enter_context(resident.visiting(device))
+        yield

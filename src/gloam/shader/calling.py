@@ -24,7 +24,7 @@ from gloam.front.fx.effect import uniform_block
 from gloam.front.program import Request
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
 from gloam.ir.reach import globals_reached
-from gloam.shader.arguments import Mismatch
+from gloam.shader.arguments import Mismatch, visiting
 from gloam.shader.languages import refusal
 from gloam.shader.running import BindingKey, Kernel, kept
 from gloam.source.pause import compiling
@@ -97,7 +97,7 @@ class Callee(Kernel):
 
         arguments = [each or each_leaf(flat, trees[at]) for at, each in enumerate(self.stand_ins)]
         device = choose_device("cpu", self.features)
-        with device.lock:
+        with device.lock, visiting(resources.values(), device):
             bound = {variable: each.send(device, None) for variable, each in resources.items()}
             result, pointees = call_on_cpu(self.plan, prod(shape), arguments, bound, debug)
             for each in resources.values():

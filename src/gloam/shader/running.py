@@ -18,7 +18,7 @@ from gloam.devices.cpu.settings import Debug
 from gloam.devices.needs import features_of, fixed_size, resources_of
 from gloam.devices.protocol import Batch, Device, DeviceError, Dispatch, Pipeline, Resource
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
-from gloam.shader.arguments import Argument, Mismatch
+from gloam.shader.arguments import Argument, Mismatch, visiting
 from gloam.shader.buffer_arguments import buffer_argument
 from gloam.shader.languages import refusal
 from gloam.shader.texture_arguments import TextureArgument, sampler_argument, texture_argument
@@ -57,8 +57,11 @@ def run(
     chosen = choose_device(device, kernel.features)
     kernel.check_limits(chosen, arguments, counts)
     with chosen.lock:
-        launcher = kernel.debugger(chosen, debug) if debug else kernel.launcher(chosen, checks_bounds)
-        launcher.launch(arguments, counts)
+        if debug:
+            with visiting(arguments.values(), chosen):
+                kernel.debugger(chosen, debug).launch(arguments, counts)
+        else:
+            kernel.launcher(chosen, checks_bounds).launch(arguments, counts)
     return {variable.name: each.memory for variable, each in arguments.items() if each.memory is not None}
 
 
