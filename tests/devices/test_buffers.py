@@ -281,3 +281,16 @@ def test_debugging_neither_moves_an_array_nor_leaves_half_a_result(device):
     shader.run("main", {"data": data}, debug=True)
     shader.call("bump", bindings={"data": data})
     assert (data.device, data.numpy().tolist()) == (device, [14, 1])
+
+
+def test_one_record_of_an_array_is_changed_in_place(device):
+    shader = kernel("Pair", "data.b = 5;", "struct Pair { a: f32, b: u32 }")
+    pairs = np.ones(2, shader.bindings["data"].dtype)
+    shader.run("main", {"data": pairs[1]}, device=device)
+    assert pairs.tolist() == [(1, 1), (1, 5)]
+
+
+def test_a_broadcast_array_cannot_take_results():
+    data, _ = np.broadcast_arrays(np.float32(3), floats(4))
+    with pytest.raises(gloam.ShaderError, match="broadcast"):
+        kernel("array<f32>", "data[0] = 1;").run("main", {"data": data}, device="cpu")

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from numpy.typing import NDArray
+
 from gloam.devices.arrays import DeviceArray
 from gloam.devices.protocol import Device, Resource
 
@@ -14,6 +16,21 @@ class Mismatch(Exception):
     def __init__(self, problem: str, help: str = "") -> None:
         self.problem = problem
         self.help = help
+
+
+def is_writable(array: NDArray[Any]) -> bool:
+    """Numpy lets some broadcast arrays be written, though their items are all in one place."""
+    repeats = 0 in array.strides and any(
+        not step and side > 1 for step, side in zip(array.strides, array.shape, strict=True)
+    )
+    return not array.size or (not repeats and array.flags.writeable)
+
+
+def require_writable(array: NDArray[Any]) -> None:
+    if not is_writable(array):
+        raise Mismatch(
+            "is written by the shader, but the array is read-only or broadcast", "pass a copy: `array.copy()`"
+        )
 
 
 class Argument:

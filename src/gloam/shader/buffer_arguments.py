@@ -14,7 +14,7 @@ from gloam.core.types import IMMEDIATE, WRITE, Array, Matrix, Member, Struct, Ty
 from gloam.devices.arrays import DeviceArray, bytes_of
 from gloam.devices.protocol import Buffer, Bytes, Device, Resource
 from gloam.ir.module import Global
-from gloam.shader.arguments import Argument, Fixed, Mismatch
+from gloam.shader.arguments import Argument, Fixed, Mismatch, require_writable
 from gloam.shader.reflection.dtypes import DType, dtype_of, pack
 
 
@@ -79,8 +79,8 @@ def buffer_argument(variable: Global, value: Any) -> Argument:
         return AdoptedBuffer(value)
     array = _as_array(variable, value)
     _check_dtype(type, array.dtype)
-    if is_written and not array.flags.writeable:
-        raise Mismatch("is written by the shader, but the array is read-only", "pass a copy: `array.copy()`")
+    if is_written:
+        require_writable(array)
     mirror: NDArray[Any] | None
     if padded := _padded(type, array):
         data, mirror = padded
@@ -95,7 +95,8 @@ def _as_array(variable: Global, value: Any) -> NDArray[Any]:
     """A view of whatever has memory of its own, and otherwise a new array with the value in the shader's layout."""
     if isinstance(value, (bytes, bytearray)):
         return np.frombuffer(value, np.uint8)
-    if isinstance(value, (Number, Mapping, list, tuple, range, str, np.generic)):
+    is_record_to_change = isinstance(value, np.void) and variable.access & WRITE  # It is a view of its array.
+    if not is_record_to_change and isinstance(value, (Number, Mapping, list, tuple, range, str, np.generic)):
         try:
             return pack(variable.store_type, value, variable.name)
         except (TypeError, ValueError) as error:

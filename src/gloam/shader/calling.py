@@ -24,7 +24,7 @@ from gloam.front.fx.effect import uniform_block
 from gloam.front.program import Request
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
 from gloam.ir.reach import globals_reached
-from gloam.shader.arguments import Mismatch, visiting
+from gloam.shader.arguments import Mismatch, is_writable, visiting
 from gloam.shader.languages import refusal
 from gloam.shader.running import BindingKey, Kernel, kept
 from gloam.source.pause import compiling
@@ -88,7 +88,8 @@ class Callee(Kernel):
         }
         resources = self.check({**self._default_settings(shader, bindings), **bindings, **passed}, shader)
         trees = {at: self._tree(at, value) for at, value in enumerate(given) if not self.stand_ins[at]}
-        shape = self._shape(trees, given)
+        shape = self._shape(trees)
+        targets = self._targets(trees, given, shape)
         if not prod(shape):
             return _host_value(self.function.result, None, shape)
 
@@ -103,9 +104,8 @@ class Callee(Kernel):
             for each in resources.values():
                 if each.memory is not None:
                     each.fetch()
-        for at, tree in pointees.items():
-            if isinstance(given[at], np.ndarray):
-                _fill(given[at], self.parameters[at].type.element, tree, shape)
+        for at, array in targets.items():
+            _fill(array, self.parameters[at].type.element, pointees[at], shape)
         return _host_value(self.function.result, result, shape)
 
     def _default_settings(self, shader: Shader, bindings: Mapping[BindingKey, Any]) -> dict[BindingKey, bytearray]:
@@ -123,7 +123,7 @@ class Callee(Kernel):
         except Mismatch as error:
             self._refuse("call", error.problem, error.help)
 
-    def _shape(self, trees: Mapping[int, Tree], given: Sequence[Any]) -> tuple[int, ...]:
+    def _shape(self, trees: Mapping[int, Tree]) -> tuple[int, ...]:
         """The axes over which the calls are made."""
         shapes = {at: {leaf.shape for leaf in leaves(tree)} for at, tree in trees.items()}
         try:
@@ -133,14 +133,24 @@ class Callee(Kernel):
                 f"`{self.parameters[at].name}` {shape}" for at in shapes for shape in shapes[at] if shape
             )
             self._refuse("call", f"the arguments' leading axes do not broadcast together: {listed}")
-        for at in trees:
-            is_written = isinstance(self.parameters[at].type, Pointer) and isinstance(given[at], np.ndarray)
-            if is_written and (shapes[at] != {shape} or not given[at].flags.writeable):
-                name = self.parameters[at].name
-                self._refuse(
-                    "call", f"`{name}` is a pointer, so its array must be writable, with the leading axes {shape}"
-                )
         return shape
+
+    def _targets(self, trees: Mapping[int, Tree], given: Sequence[Any], shape: tuple[int, ...]) -> dict[int, Array]:
+        """The arrays that are given for pointers, once it is sure that they can take the results."""
+        targets: dict[int, Array] = {}
+        for at, tree in trees.items():
+            type, name = self.parameters[at].type, self.parameters[at].name
+            if not isinstance(type, Pointer) or not isinstance(given[at], (np.ndarray, np.void)):
+                continue
+            array, rule = np.asarray(given[at]), f"`{name}` is a pointer, so its array must"
+            if {leaf.shape for leaf in leaves(tree)} != {shape} or not is_writable(array):
+                self._refuse("call", f"{rule} be writable, with the leading axes {shape}")
+            if not _holds(array.dtype, type.element):
+                self._refuse("call", f"{rule} hold any `{type.element}`, which one of {array.dtype} does not")
+            if any(np.shares_memory(array, other) for other in targets.values()):
+                self._refuse("call", f"{rule} not share memory with that of another")
+            targets[at] = array
+        return targets
 
 
 def _axes(type: Type) -> tuple[tuple[int, ...], Type]:
@@ -150,6 +160,13 @@ def _axes(type: Type) -> tuple[tuple[int, ...], Type]:
         lengths.append(type.count)
         type = type.element
     return tuple(lengths), type
+
+
+def _holds(dtype: np.dtype[Any], type: Type) -> bool:
+    _, inner = _axes(type)
+    if isinstance(inner, Struct):
+        return dtype.names is not None and all(_holds(dtype[each.name].base, each.type) for each in inner.members)
+    return np.can_cast(dtype_of(inner), dtype)
 
 
 def _tree_of(type: Type, value: Any, name: str) -> Tree:

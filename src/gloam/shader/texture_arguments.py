@@ -16,7 +16,7 @@ from gloam.devices.arrays import DeviceArray
 from gloam.devices.formats import FORMATS, Format
 from gloam.devices.protocol import Device, GenerateMipmaps, Resource, Sampler, Texels, TextureLayout, View
 from gloam.ir.module import Global
-from gloam.shader.arguments import Argument, Fixed, Mismatch
+from gloam.shader.arguments import Argument, Fixed, Mismatch, require_writable
 
 SAMPLER_CHOICES = {"filter": protocol.Filter, "address": protocol.AddressMode, "compare": protocol.Comparison}
 
@@ -80,8 +80,8 @@ def texture_argument(type: textures.Texture, value: Any) -> TextureArgument:
         raise Mismatch("is multisampled, and only drawing can fill such a texture")
     if not isinstance(array, (np.ndarray, DeviceArray)):
         raise Mismatch(f"needs a numpy array, not {array.__class__.__name__}")
-    if is_written and isinstance(array, np.ndarray) and not array.flags.writeable:
-        raise Mismatch("is written by the shader, but the array is read-only", "pass a copy: `array.copy()`")
+    if is_written and isinstance(array, np.ndarray):
+        require_writable(array)
     size, channels = _measure(type, array.shape)
     if channels == 3 and type.kind != textures.STORED and isinstance(array, np.ndarray):
         channels = 4

@@ -32,6 +32,8 @@ fn look(picture: texture_2d<f32>, reader: sampler, u: f32) -> f32 {
 }
 fn ratio(a: i32, b: i32) -> i32 { return a / b; }
 fn nothing(x: f32) {}
+fn aim(ray: ptr<function, Ray>) { (*ray).direction.y = 0.5; }
+fn add(a: ptr<function, f32>, b: ptr<function, f32>) -> f32 { return *a + *b; }
 """)
 
 
@@ -76,6 +78,9 @@ def test_pointers_change_their_arrays():
     assert SHADER.call("next", seeds).tolist() == [12, 23]
     assert seeds.tolist() == [[1, 11], [2, 21]]
     assert SHADER.call("next", [1, 1]) == 3
+    rays = np.zeros(2, [("origin", float, 3), ("direction", float, 3)])
+    SHADER.call("aim", rays[1])
+    assert rays["direction"][:, 1].tolist() == [0, 0.5]
 
 
 def test_resources():
@@ -115,6 +120,9 @@ def test_fx_functions():
         (("scale", np.zeros((3, 2)), np.zeros(4)), "`v` (3,), `by` (4,)"),
         (("trace", {"origin": [0, 0, 0]}, 1), "a dict or a structured array of origin, direction"),
         (("next", np.broadcast_to(np.uint32(0), 2)), "must be writable"),
+        (("next", np.zeros(2, np.uint8)), "one of uint8 does not"),
+        (("aim", np.zeros(2, [("origin", float, 3), ("direction", int, 3)])), "must hold any `Ray`"),
+        (("add", *[np.zeros(2)] * 2), "must not share memory"),
         (("swap", 0, 0), "`table` is not given"),
     ],
 )
