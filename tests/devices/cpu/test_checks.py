@@ -125,3 +125,14 @@ def test_two_visits_to_a_cell_stand_for_all(seed):
             )
             visits = np.array([visit for _, _, visit in now], races.VISIT)
             assert bool(history.visit(kind, np.array([cell for _, cell, _ in now]), visits)) == expected
+
+
+def test_a_write_to_a_component_races_with_the_whole_vector():
+    def run(body):
+        head = "var<workgroup> v: array<vec4u, 4>; @compute @workgroup_size(4)"
+        gloam.parse(f"{head} fn main(@builtin(local_invocation_index) i: u32) {{ {body} }}").run(debug=True)
+
+    run("v[i].x = 1; v[i][i] = 2; workgroupBarrier(); _ = v[0][i];")
+    for body in ["v[0][i] = 1;", "v[i].x = 1; _ = v[i ^ 1].y;"]:
+        with pytest.raises(gloam.ShaderError, match="may write them all"):
+            run(body)

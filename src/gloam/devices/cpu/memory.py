@@ -24,7 +24,7 @@ class Address:
     `room` is how many bytes there are from here on, for a type whose size is left to the buffer.
     """
 
-    __slots__ = ("matrix_stride", "offset", "origin", "path", "room", "root", "strays", "terms", "type")
+    __slots__ = ("matrix_stride", "offset", "origin", "path", "room", "root", "strays", "terms", "type", "vector")
 
     def __init__(self, root: Memory | Variable, type: Type, room: Lanes = 0) -> None:
         self.root = root
@@ -34,6 +34,7 @@ class Address:
         self.offset = 0
         self.terms: Terms = ()
         self.matrix_stride = 0
+        self.vector: Address | None = None  # That of which this is a component.
         self.strays: Lanes = np.False_  # The lanes that the checks have seen to be here only by being kept in bounds.
 
     @property
@@ -52,6 +53,7 @@ class Address:
             part.matrix_stride = member.matrix_stride
         else:
             part = self.moved(whole.element, index, _stride(whole, self.matrix_stride))
+            part.vector = self if isinstance(whole, types.Vector) else None
         part.origin, part.path = self.origin, (*self.path, index)
         return part
 

@@ -112,6 +112,7 @@ class RaceFinder(Watcher):
         self.faults: dict[frozenset[int], Diagnostic] = {}
         self.histories: WeakKeyDictionary[object, dict[int, History]] = WeakKeyDictionary()  # Then by size of cell.
         self.sites: dict[int, int] = {}  # The spans of accesses, numbered.
+        self.component_stores: set[int] = set()  # Their spans. WGSL lets such a store write the whole vector.
 
     def start(self, interpreter: Interpreter) -> None:
         self.wave = wave = interpreter.wave
@@ -148,6 +149,9 @@ class RaceFinder(Watcher):
         if pointer.space not in SHARED_SPACES or not pointer.access & types.WRITE:
             return
         memory, mask = address.root, wave.within(wave.mask, ~address.strays)
+        if step.op is ops.STORE and address.vector is not None:
+            address = address.vector
+            self.component_stores.add(step.source.span)
         name = partial(name_of, address, wave)
         access = Access(step, MEMORY_ACCESSES[step.op], mask, SHARED_SPACES[pointer.space], name)
 
@@ -194,8 +198,11 @@ class RaceFinder(Watcher):
             f" and {other_kind} by {self.wave.describe(other_lane)}"
         )
         fault = Diagnostic(ERROR, "data-race", message, place_of(self.sources, access.step.source.span))
+        other_span = list(self.sites)[other["site"]]
         if len(sites) > 1:
-            fault.note(f"it is {other_kind} here", place_of(self.sources, list(self.sites)[other["site"]]))
+            fault.note(f"it is {other_kind} here", place_of(self.sources, other_span))
+        if self.component_stores & {access.step.source.span, other_span}:
+            fault.note("a write to one component of a vector may write them all")
         if visit["workgroup"] != other["workgroup"]:
             fault.help("they are in different workgroups, which no barrier orders: use atomics or another dispatch")
         elif len(sites) > 1:
