@@ -158,3 +158,11 @@ def test_reading_and_writing_one_texture(device):
 def test_refusals(vulkan, texture, sampler, message):
     with pytest.raises(gloam.ShaderError, match=message):
         sampled(vulkan, texture, sampler, (0, 0))
+
+
+def test_mipmaps_of_an_srgb_texture_average_the_light(device):
+    stripes = np.array([[[0, 255, 0, 0], [255, 255, 0, 255]]] * 2, np.uint8)
+    for texels in (stripes, gloam.to_device(stripes, device)):
+        texture = gloam.Texture(texels, "rgba8unorm-srgb", mipmaps=True)
+        found = read(device, "texture_2d<f32>", ["textureLoad(t, vec2(0), 1)"], texture)
+        np.testing.assert_allclose(found[0], [0.5, 1, 0, 0.5], atol=0.01)

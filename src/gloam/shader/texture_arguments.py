@@ -13,6 +13,7 @@ from gloam.core import textures
 from gloam.core.types import WRITE
 from gloam.devices import protocol
 from gloam.devices.arrays import DeviceArray
+from gloam.devices.cpu.filtering import srgb_mipmaps
 from gloam.devices.formats import FORMATS, Format
 from gloam.devices.protocol import Device, GenerateMipmaps, Resource, Sampler, Texels, TextureLayout, View
 from gloam.ir.module import Global
@@ -55,7 +56,11 @@ class TextureArgument(Argument):
         for level, array in enumerate(self.levels):
             if not isinstance(array, DeviceArray):
                 self.texture.write(self._texels(array, level), level)
-        if len(self.levels) < self.layout.levels:
+        if len(self.levels) < self.layout.levels and self.srgb:
+            first = self._texels(np.asarray(self.levels[0]), 0)
+            for level, texels in enumerate(srgb_mipmaps(device, self.layout, first), 1):
+                self.texture.write(texels, level)
+        elif len(self.levels) < self.layout.levels:
             device.record([GenerateMipmaps(self.texture)]).submit()
         return View(self.texture, srgb=self.srgb)
 

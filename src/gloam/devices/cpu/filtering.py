@@ -1,6 +1,7 @@
 """Reads a texture between its texels, as Vulkan describes it, with the eight bits of a texel that GPUs keep."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import product
 from operator import add
@@ -8,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gloam.devices.cpu.images import Image, rounded
+from gloam.devices.cpu.images import Image, rounded, to_srgb
 from gloam.devices.cpu.lanes import Array, Lanes, choose, clamped, counting, greatest
-from gloam.devices.protocol import AddressMode
+from gloam.devices.formats import FORMATS
+from gloam.devices.protocol import AddressMode, Device, Texels, TextureLayout
 
 SUBTEXELS = 256
 SPARSEST_COLUMNS = 8  # Moving whole rows pays if at least one texel in this many is wanted.
@@ -158,3 +160,13 @@ def generate_mipmaps(image: Image) -> None:
             found = filtered(image, list(planes), level - 1, xs, ys, taps(2, level, np.uint32(z)))
             for channel, values in enumerate(found):
                 image.at_level(planes, level)[channel, z] = rounded(image.format, channel, values)
+
+
+def srgb_mipmaps(device: Device, layout: TextureLayout, texels: Texels) -> list[Texels]:
+    """The further levels of an sRGB texture, whose colours must be averaged as light and not as they are stored."""
+    stored, light = Image(device, layout), Image(device, replace(layout, format=FORMATS["rgba32float"]))
+    stored.write(texels)
+    light.changing()[...] = stored.seen(True)
+    generate_mipmaps(light)
+    stored.changing()[...] = [*map(to_srgb, light.planes[:3]), light.planes[3]]
+    return [stored.read(level) for level in range(1, layout.levels)]
