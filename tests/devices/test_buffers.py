@@ -294,3 +294,9 @@ def test_a_broadcast_array_cannot_take_results():
     data, _ = np.broadcast_arrays(np.float32(3), floats(4))
     with pytest.raises(gloam.ShaderError, match="broadcast"):
         kernel("array<f32>", "data[0] = 1;").run("main", {"data": data}, device="cpu")
+
+
+@pytest.mark.parametrize("arguments", [({"gain": 1},), ("main", [1, 2])])
+def test_bindings_in_the_wrong_place_or_form(arguments):
+    with pytest.raises(TypeError, match="a dict of bindings"):
+        SCALE.run(*arguments)

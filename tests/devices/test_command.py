@@ -33,6 +33,9 @@ def test_results_are_printed_and_values_can_be_json(capsys):
     ("words", "status", "message"),
     [
         ("counts=zeros:16", 1, "`values` is not given"),
+        ("values=[] counts=zeros:16", 1, "needs at least 4 bytes"),
+        ("values=zeros:0 counts=zeros:16", 1, "needs at least 4 bytes"),
+        ("values=[1] --save counts=out.npy --save values=./out.npy", 2, "saved to one file"),
         ("values=doubles.npy counts=zeros:16", 1, "needs an array of float32, not of float64"),
         ("values=absent.npy counts=zeros:16", 1, "cannot read the file"),
         ("values=blur.wgsl counts=zeros:16", 1, "not an array that numpy saved"),

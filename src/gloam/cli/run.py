@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import re
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -76,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise UsageError(f"`{binding.name}` is given twice")
         values[binding.name] = _value(binding, text)
     saved = {path: _binding(shader, name) for name, path in arguments.save}
-    if len(saved) < len(arguments.save):
+    if len(set(map(os.path.realpath, saved))) < len(arguments.save):
         raise UsageError("two bindings cannot be saved to one file")
     for binding in saved.values():
         if "write" not in binding.access:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from math import prod
 from numbers import Integral
@@ -47,6 +47,8 @@ def run(
     checks_bounds: bool,
     debug: Debug | None,
 ) -> dict[str, Any]:
+    if not isinstance(entry, str | None) or not isinstance(bindings, Mapping):
+        raise TypeError('`run` takes an entry point and then a dict of bindings, as in run("main", {"values": array})')
     kernel = kernel_of(shader, entry, constants, bool(debug))
     arguments = kernel.check(bindings, shader)
     counts = kernel.counts(workgroups)
@@ -152,7 +154,7 @@ class Kernel:
         return arguments
 
     def counts(self, workgroups: int | Sequence[int]) -> Workgroups:
-        counts: list[Any] = list(workgroups) if isinstance(workgroups, Iterable) else [workgroups]
+        counts: list[Any] = list(workgroups) if np.iterable(workgroups) else [workgroups]
         if not 1 <= len(counts) <= 3 or not all(isinstance(count, Integral) and int(count) >= 0 for count in counts):
             self._refuse("workgroups", f"`workgroups` needs one to three whole numbers from 0 up, not {workgroups!r}")
         x, y, z = (*map(int, counts), 1, 1)[:3]

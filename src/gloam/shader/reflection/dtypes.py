@@ -50,11 +50,16 @@ def _repeated(element: DType, count: int) -> DType:
     return np.dtype((element.base, (count, *element.shape)))
 
 
+def zeros(type: Type, count: int) -> NDArray[Any]:
+    dtype = dtype_of(type, count)
+    return np.zeros(dtype.shape, dtype.base)  # Left to numpy, a shape of (0,) would be lost.
+
+
 def pack(type: Type, value: object, path: str) -> NDArray[Any]:
     """A new array that holds `value`. `path` names it in errors."""
     if isinstance(type, Buffer) and isinstance(value, (bytes, bytearray, memoryview)):
         value = np.frombuffer(value, np.uint8)
-    array = np.zeros((), dtype_of(type, _open_length(type, value, path)))
+    array = zeros(type, _open_length(type, value, path))
     _fill(array, type, value, path)
     return array
 

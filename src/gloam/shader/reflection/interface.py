@@ -49,11 +49,9 @@ class Binding:
 
     def zeros(self, count: int = 1) -> NDArray[Any]:
         """A new array for the whole buffer, with `count` elements in an array that has no fixed length."""
-        import numpy as np
+        from gloam.shader.reflection.dtypes import zeros
 
-        from gloam.shader.reflection.dtypes import dtype_of
-
-        return np.zeros((), dtype_of(self._buffer_type(), count))
+        return zeros(self._buffer_type(), count)
 
     def pack(self, value: object) -> NDArray[Any]:
         """A new array from numbers, sequences and dicts. Matrices go column by column; absent members are zero."""
