@@ -8,21 +8,16 @@ from math import prod
 
 import numpy as np
 
-from gloam.core.constants import Constant
-from gloam.core.types import WORKGROUP, Value
+from gloam.core.types import WORKGROUP
 from gloam.devices.cpu.lanes import Array, Lanes, Tree, Wave, counting, name_invocation
 from gloam.devices.cpu.memory import Address, zeroed_copies
 from gloam.devices.cpu.plan import Plan
 from gloam.devices.cpu.session import Session
 from gloam.devices.cpu.settings import Debug
 from gloam.devices.cpu.stages import arguments_of, resources
+from gloam.devices.needs import fixed_size
 from gloam.devices.protocol import Dispatch, Pipeline
 from gloam.ir.module import EntryPoint, Module
-
-
-def _fixed(size: Value) -> int:
-    assert isinstance(size, Constant)
-    return size.integer
 
 
 def _coordinates(index: Lanes, extent: tuple[int, ...]) -> tuple[Lanes, ...]:
@@ -96,8 +91,8 @@ class ComputePipeline(Pipeline):
         self.entry = entry
         self.debug = debug
         self.plan = Plan(module, entry.function, debug is not None)
-        self.workgroup_size = tuple(map(_fixed, entry.workgroup_size))
-        self.subgroup_size = Wave.subgroup_size if entry.subgroup_size is None else _fixed(entry.subgroup_size)
+        self.workgroup_size = tuple(map(fixed_size, entry.workgroup_size))
+        self.subgroup_size = Wave.subgroup_size if entry.subgroup_size is None else fixed_size(entry.subgroup_size)
 
     def dispatch(self, command: Dispatch) -> None:
         size, total = prod(self.workgroup_size), prod(command.workgroups)
