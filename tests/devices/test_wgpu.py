@@ -53,3 +53,11 @@ def test_what_naga_needs_help_with():
     cases = [case for case in corpus("wgsl-execution.jsonl.xz") if any(group in case["id"] for group in groups)]
     require_device("wgpu")
     assert {case["id"]: problems[:2] for case in cases if (problems := problems_of(case, "wgpu"))} == {}
+
+
+def test_subgroups_run_without_a_complaint_from_naga(capfd):
+    shader = gloam.parse("""enable subgroups;
+    @group(0) @binding(0) var<storage, read_write> total: u32;
+    @compute @workgroup_size(1) fn main() { total = subgroupAdd(3u); }""")
+    assert shader.run("main", {"total": 0}, device=require_device("wgpu"))["total"] == 3
+    assert "error" not in "".join(capfd.readouterr())

@@ -20,6 +20,10 @@ class NagaPrinter(WgslPrinter):
         if extension != "subgroups":  # naga has them, but refuses the directive.
             super().enable(extension)
 
+    def preamble(self) -> list[str]:
+        """naga has no rule for the uniformity of subgroups, and prints an error, though it goes on, if one is named."""
+        return [line for line in super().preamble() if "subgroup_uniformity" not in line]
+
     def implied_alignment(self, type: Type) -> int:
         """naga forgets a struct's `@align` when it places that struct, so every gap is spelled out."""
         return 1
