@@ -55,9 +55,9 @@ def test_what_naga_needs_help_with():
     assert {case["id"]: problems[:2] for case in cases if (problems := problems_of(case, "wgpu"))} == {}
 
 
-def test_subgroups_run_without_a_complaint_from_naga(capfd):
+def test_subgroups_run_without_a_complaint_from_naga(caplog):
     shader = gloam.parse("""enable subgroups;
     @group(0) @binding(0) var<storage, read_write> total: u32;
     @compute @workgroup_size(1) fn main() { total = subgroupAdd(3u); }""")
     assert shader.run("main", {"total": 0}, device=require_device("wgpu"))["total"] == 3
-    assert "error" not in "".join(capfd.readouterr())
+    assert "error" not in caplog.text
