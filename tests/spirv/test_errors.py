@@ -135,3 +135,20 @@ def test_a_line_cannot_come_among_functions_without_a_body(place):
     theirs = subprocess.run([program("spirv-val"), "-"], input=spirv.assemble(text), capture_output=True)
     assert [each.place.excerpt for each in spirv.validate_text(text)] == ["OpNoLine"] * theirs.returncode
     assert theirs.returncode == (0 < place < 4)
+
+
+@pytest.mark.parametrize(
+    "source, quoted",
+    [
+        ("one\ntwo", "two"),
+        ("// OpModuleProcessed client vulkan100\n// OpModuleProcessed entry-point main\n#line 1\none\ntwo", "two"),
+        ("#line 1\nzero\n#line 2\ntwo", ""),
+    ],
+)
+def test_no_wrong_line_of_the_source_is_quoted(source, quoted):
+    text = whole_shader(
+        '%file = OpString "a.comp"\nOpSource GLSL 450 %file "TEXT"\nOpLine %file 2 0\n%x = OpFNegate %float %zero'
+    )
+    [found] = spirv.validate_text(text.replace("TEXT", source))
+    place = found.notes[0].place
+    assert (place.path, place.line, place.excerpt) == ("a.comp", 2, quoted)

@@ -1,11 +1,15 @@
 """The source that a module says it was compiled from."""
 
 import re
+from typing import Final
 
 from gloam.source.diagnostic import Place
 from gloam.spirv import op
 from gloam.spirv.validator.model import MISSING, Instruction
 from gloam.spirv.validator.module import Module
+
+GLSLANG_PREAMBLE: Final = r"\A(?:// OpModuleProcessed .*\n)++#line 1\n"  # SPIR-V 1.0 has no other place for it.
+LINE_DIRECTIVE: Final = r"(?m)^[ \t]*+#[ \t]*+line\b"  # After one, a line's number no longer tells where its text is.
 
 
 def text_of(module: Module, id: int) -> str:
@@ -25,8 +29,9 @@ def source_lines(module: Module, source: Instruction) -> list[str]:
             if following.entry.name != ("OpSourceContinued" if is_core else "DebugSourceContinued"):
                 break
             parts.append(following.string(0) if is_core else text_of(module, following.operand(0)))
-        text = "".join(parts)
-        module.sources[source] = re.split(r"\r\n?|\n", text) if text else []
+        text = re.sub(GLSLANG_PREAMBLE, "", "".join(parts))
+        is_quotable = text != "" and re.search(LINE_DIRECTIVE, text) is None
+        module.sources[source] = re.split(r"\r\n?|\n", text) if is_quotable else []
     return module.sources[source]
 
 
