@@ -49,6 +49,9 @@ def gloam(line):
         ("build good.wgsl -o out.spv --set m=1", 1, "no override `m`"),
         ("build good.wgsl -o out.spv --set n", 2, "NAME=NUMBER"),
         ("build good.wgsl -o nowhere/out.spv", 1, "cannot write the file"),
+        ("build good.wgsl -o out.spv --depfile ./out.spv", 2, "-o and --depfile would both write"),
+        ("build good.wgsl -o - --to msl --reflect -", 2, "-o and --reflect would both write"),
+        ("build good.wgsl -o - --to msl --reflect nowhere/out.json", 1, "nowhere/out.json"),
         ("build warned.wgsl -o out.spv", 1, "no entry point"),
     ],
 )
@@ -79,8 +82,14 @@ def test_a_failed_build_leaves_the_output_as_it_was(tmp_path):
     validate(before)
     assert (tmp_path / "out.d").read_text() == "out.spv: good.wgsl\n"
     names = sorted(os.listdir())
-    assert gloam("build old/Bad.WGSL -o out.spv") == 1
-    assert ((tmp_path / "out.spv").read_bytes(), sorted(os.listdir())) == (before, names)
+    for rest in ("old/Bad.WGSL", "good.wgsl --depfile nowhere/out.d", "good.wgsl --depfile new.d --reflect empty"):
+        assert gloam(f"build -o out.spv {rest}") == 1
+        assert ((tmp_path / "out.spv").read_bytes(), sorted(os.listdir())) == (before, names)
+
+
+def test_a_link_to_the_output_is_not_another_output():
+    os.symlink("out.spv", "link.json")
+    assert gloam("build good.wgsl -o out.spv --reflect link.json") == 2
 
 
 def test_standard_streams():

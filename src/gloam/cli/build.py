@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from gloam.cli.options import add_constant_option, add_source_options, load_shader
-from gloam.cli.streams import UsageError, read_input, write_output
+from gloam.cli.streams import UsageError, read_input
+from gloam.shader.files import write_outputs
 from gloam.shader.languages import refusal
 from gloam.shader.shader import Shader
 
@@ -125,19 +126,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     output, target = arguments.output, _target(arguments)
+    _require_distinct_outputs(arguments)
     shader = load_shader(arguments, arguments.file)
     inputs = shader.program.paths + ([arguments.binding_map] if arguments.binding_map else [])
     for written in filter(None, [output, arguments.reflect, arguments.depfile]):
         if os.path.isfile(written) and any(os.path.isfile(read) and os.path.samefile(read, written) for read in inputs):
             raise UsageError(f"{written} is an input, and would be overwritten")
     result = TARGETS[target](shader, arguments)
-    write_output(output, result.encode() if isinstance(result, str) else result)
+    contents = {output: result.encode() if isinstance(result, str) else result}
+    if arguments.reflect:
+        contents[arguments.reflect] = _reflection(shader, arguments, result)
+    if arguments.depfile:
+        contents[arguments.depfile] = os.fsencode(f"{_escaped(output)}: {' '.join(map(_escaped, inputs))}\n")
+    write_outputs(contents)
     if shader.effect is not None:
         print("built for a {}x{} buffer (set with --size)".format(*shader.effect.size), file=sys.stderr)
-    if arguments.reflect:
-        write_output(arguments.reflect, _reflection(shader, arguments, result))
-    if arguments.depfile:
-        write_output(arguments.depfile, os.fsencode(f"{_escaped(output)}: {' '.join(map(_escaped, inputs))}\n"))
     return 0
 
 
@@ -152,10 +155,16 @@ def _target(arguments: argparse.Namespace) -> str:
         raise UsageError(f"--binding-map is for {', '.join(TEXT_TARGETS)}; {target} keeps the source's bindings")
     if arguments.argument_buffers and target != "msl":
         raise UsageError("--argument-buffers is for msl")
-    outputs = [os.path.abspath(each) for each in (output, arguments.reflect, arguments.depfile) if each and each != "-"]
-    if len(set(outputs)) < len(outputs):
-        raise UsageError("two outputs have the same name")
     return target
+
+
+def _require_distinct_outputs(arguments: argparse.Namespace) -> None:
+    options: dict[str, str] = {}
+    for option, path in (("-o", arguments.output), ("--reflect", arguments.reflect), ("--depfile", arguments.depfile)):
+        if path:
+            first = options.setdefault(path if path == "-" else os.path.normcase(os.path.realpath(path)), option)
+            if first != option:
+                raise UsageError(f"{first} and {option} would both write {path}")
 
 
 def _reflection(shader: Shader, arguments: argparse.Namespace, result: bytes | str) -> bytes:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
 
@@ -35,12 +35,19 @@ def make_folder(path: os.PathLike[str]) -> None:
 
 
 def write_output(path: str, data: bytes) -> None:
-    if path == "-":
-        with file_errors("write", path):
-            sys.stdout.buffer.write(data)
-    else:
-        with replacing(path) as draft, open(draft, "wb") as file:
-            file.write(data)
+    write_outputs({path: data})
+
+
+def write_outputs(contents: dict[str, bytes]) -> None:
+    """No file is replaced until all are written, and the first is replaced last."""
+    with ExitStack() as drafts:
+        for path, data in contents.items():
+            if path != "-":
+                with open(drafts.enter_context(replacing(path)), "wb") as file:
+                    file.write(data)
+        if "-" in contents:
+            with file_errors("write", "-"):
+                sys.stdout.buffer.write(contents["-"])
 
 
 @contextmanager
