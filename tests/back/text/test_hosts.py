@@ -198,3 +198,21 @@ def test_indices_stay_in_bounds_and_workgroup_memory_starts_as_zero(target):
     words = np.uint32([1000, 0, 0, 0, 77])
     targets.run(target, [(shader, "main", {(0, 0): words[:4].view(np.uint8)}, (1, 1, 1), {})])
     assert words.tolist() in [[1000, 0, 0, 3, 77]] + [[1000, 0, 0, 0, 77]] * (target == "wgsl")  # Dawn drops the write.
+
+
+@pytest.mark.parametrize("target", [*targets.TARGETS, "es"])
+def test_a_member_clashes_with_no_type_and_no_macro(target):
+    shader = gloam.parse("""
+        struct light { x: u32 }
+        struct Scene { light: light, others: array<light, 2>, GLOAM_n: u32 }
+        override n = 3u;
+        @group(0) @binding(0) var<storage, read_write> result: u32;
+        var<private> scene: Scene;
+        @compute @workgroup_size(1) fn main() { result = scene.light.x + scene.others[1].x + scene.GLOAM_n + n; }""")
+    targets.check(shader, target)
+
+
+def test_a_numbered_name_is_not_a_reserved_one():
+    lets = "".join(f"{{ let M_PI = x * {number}; x += M_PI * M_PI;" for number in range(2, 6))
+    text = gloam.parse("fn f(a: f32) -> f32 { var x = a;" + lets + "x += M_PI; }" * 4 + "return x; }").to_msl()
+    assert "M_PI_3" in text and "M_PI_2" not in text

@@ -59,7 +59,8 @@ class Dialect:
     """`scalars` has the name of each type and the suffix of its literals, or None if they are written as conversions.
 
     No name may be one of `keywords`, and only a member may be one of `builtins`. `bit_functions` has, for a float
-    type, what makes its bits unsigned and what makes them a float again.
+    type, what makes its bits unsigned and what makes them a float again. Where `members_hide_types`, as in C++,
+    a member cannot share its name with the type of another.
     """
 
     def __init__(
@@ -70,8 +71,10 @@ class Dialect:
         keywords: frozenset[str],
         builtins: frozenset[str],
         bit_functions: dict[Type, tuple[str, str]] | None = None,
+        members_hide_types: bool = False,
     ) -> None:
         self.name = name
+        self.members_hide_types = members_hide_types
         self.scalars = scalars
         self.keywords = keywords
         self.bit_functions = bit_functions or {}

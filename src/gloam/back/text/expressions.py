@@ -12,7 +12,7 @@ from gloam.back.text.decimals import shortest_f32
 from gloam.back.text.dialect import Dialect
 from gloam.back.text.names import Names
 from gloam.back.text.plan import runs_of_lanes
-from gloam.back.text.structs import PADDING, Field, Packing, Record, structs_within
+from gloam.back.text.structs import PADDING, Field, Packing, Record, innermost, structs_within
 from gloam.core import ops
 from gloam.core.constants import Constant, is_finite, same_value, u32, zero
 from gloam.core.textures import WITH_COORDS, WITH_LAYER, WITH_LEVEL, WITH_SAMPLE, Texture, TextureOperands
@@ -112,10 +112,17 @@ class Expressions:
                 fields = [Field(index, member.type) for index, member in enumerate(type.members)]
             record = self.records[type] = Record(self.names.claim(type.name), fields)
             names = self.member_names()
+            if self.dialect.members_hide_types:
+                names.taken.update(self._hidden_types(type))
             for field in record.members + [each for each in fields if each.index == PADDING]:
                 field.name = names.claim("padding" if field.index == PADDING else type.members[field.index].name)
             self.declare_struct(type, record)
         return record
+
+    def _hidden_types(self, type: Struct) -> list[str]:
+        """The names of the structs in it, but for one that only its namesake has, as in `light light`."""
+        held = [(member.name, innermost(member.type)) for member in type.members]
+        return [self.type_name(each) for name, each in held if isinstance(each, Struct) and name != each.name]
 
     def member_names(self) -> Names:
         return Names(self.dialect.keywords, self.names.allows_unicode)

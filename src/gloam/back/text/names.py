@@ -5,7 +5,8 @@ import unicodedata
 from typing import Final
 
 _UNSAFE: Final = re.compile(r"[^A-Za-z0-9]+")
-_RESERVED_PREFIXES: Final = ("_", "gl_", "GL_", "METAL_")
+MACRO_PREFIX: Final = "GLOAM_"
+_RESERVED_PREFIXES: Final = ("_", "gl_", "GL_", "METAL_", MACRO_PREFIX)
 
 
 def safe_name(name: str, allows_unicode: bool) -> str:
@@ -46,7 +47,7 @@ class Names:
 
     def _numbered(self, stem: str) -> str:
         number = self.suffixes.get(stem, 0) + 1
-        while f"{stem}{number}" in self.taken:
+        while f"{stem}{number}" in self.taken or f"{stem}{number}" in self.reserved:
             number += 1
         self.suffixes[stem] = number
         name = f"{stem}{number}"

@@ -7,6 +7,7 @@ from typing import Final
 from gloam.back.text.code import Code
 from gloam.back.text.dialect import Dialect
 from gloam.back.text.expressions import INDENT, UNSET
+from gloam.back.text.names import MACRO_PREFIX
 from gloam.back.text.plan import Plan
 from gloam.back.text.slots import EVERY_ENTRY, BindingMap, Resource, Slot, assign_slots
 from gloam.back.text.statements import Statements
@@ -199,7 +200,7 @@ class Printer(Statements):
 
     def open_override(self, override: Override, name: str, default: str) -> list[str]:
         """As a macro that the host may define. With no default, it must."""
-        macro = self.written.overrides[override.name] = self.names.claim(f"GLOAM_{name}")
+        macro = self.written.overrides[override.name] = MACRO_PREFIX + name
         fallback = f"#define {macro} {default}" if default else f"#error {macro} needs a value"
         value = f"{self.type_name(override.type)}({macro})"
         return [f"#ifndef {macro}", fallback, "#endif", self.constant_declaration(override.type, name, value)]

@@ -161,4 +161,4 @@ BUILTINS: Final = (
     """)
 )
 
-DIALECT: Final = Dialect("MSL", SCALARS, ROWS, KEYWORDS, BUILTINS)
+DIALECT: Final = Dialect("MSL", SCALARS, ROWS, KEYWORDS, BUILTINS, members_hide_types=True)
