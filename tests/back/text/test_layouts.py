@@ -109,3 +109,38 @@ def test_each_target_keeps_offsets_and_padding(target):
     )
     for case in zip(shaders, layouts, buffers, strict=True):
         check(*case)
+
+
+@pytest.mark.parametrize("target", targets.TARGETS)
+def test_many_zeros_are_not_spelled_out(target):
+    source = """
+        struct result { a: array<vec2u, COUNT>, b: array<array<u32, COUNT>, 2> }
+        @group(0) @binding(0) var<storage, read_write> at: array<u32, 4>;
+        var<private> kept: result;
+        var<private> rows: array<result, 2>;
+        @compute @workgroup_size(1) fn main() {
+            var own: array<u32, COUNT>;
+            own[at[0]] = 5;
+            kept.b[1][at[1]] = 7;
+            rows[1] = kept;
+            at = array(own[1], own[at[3]], rows[1].b[1][2], rows[0].a[at[2]].y + kept.b[0][9]);
+        }"""
+    assert len(getattr(gloam.parse(source.replace("COUNT", "60000")), f"to_{target}")()) < 3000
+    shader, numbers = gloam.parse(source.replace("COUNT", "260")), np.array([1, 2, 3, 4], np.uint32)
+    targets.check(shader, "es")
+    targets.run(target, [(shader, "main", {(0, 0): numbers.view(np.uint8)}, (1, 1, 1), {})])
+    assert numbers.tolist() == [5, 0, 7, 0]
+
+
+def test_vast_padding_is_made_by_a_loop_or_refused():
+    source = """
+        struct Wide { @size(1000000000) a: u32, b: u32 }
+        @group(0) @binding(0) var<storage, read_write> wide: Wide;
+        var<private> kept: Wide;
+        @compute @workgroup_size(1) fn main() { kept = Wide(wide.b, 2); wide = kept; }"""
+    assert (
+        len(gloam.parse(source.replace("var<private> kept: Wide;", "").replace("{ kept", "{ var kept")).to_glsl())
+        < 1000
+    )
+    with pytest.raises(gloam.ShaderError, match="spell out"):
+        gloam.parse(source).to_glsl()

@@ -35,10 +35,12 @@ from gloam.core.types import (
 )
 from gloam.ir.module import Call, Instruction, Module
 from gloam.source.files import NOWHERE
+from gloam.source.limits import MAX_ARRAY_COUNT
 from gloam.source.report import Reporter
 
 INDENT: Final = "    "
 LINE_WIDTH: Final = 100  # At which the items of a table are wrapped.
+MAX_SPELLED_ZEROS: Final = 1024  # In bytes. More are made by a loop, where the target has no short form.
 LANES: Final = [".x", ".y", ".z", ".w"]
 PLACEHOLDER: Final = re.compile(r"\$([0-3TNAUIF])")
 SHAPED_PLACEHOLDERS: Final = {"U": U32, "I": I32, "F": F32}
@@ -67,6 +69,8 @@ class Expressions:
         self.outer: dict[Value | Type, Code] = {}  # Variables, overrides, tables, and by its type a table of zeros.
         self.table_names: dict[tuple[Type, str], str] = {}
         self.helper_names: dict[str, str] = {}
+        self.zero_makers: dict[Type, Code] = {}
+        self.can_call = False  # Not at module scope, where values must be constant.
         # Of the function being written, by id.
         self.nested: list[Instruction | None] = []
         self.codes: list[Code] = []
@@ -176,6 +180,8 @@ class Expressions:
             return self.scalar(constant)
         if not type.has_array and type.depth <= 2 and (not isinstance(type, Struct) or self.has_struct_literals()):
             return self.composite(constant)
+        if self.can_call and not constant.parts and self.has_many_zeros(type):
+            return self._made_zeros(type)
         key: Value | Type = constant if constant.parts else type
         table = self.outer.get(key)
         if table is None:
@@ -183,13 +189,37 @@ class Expressions:
         return table
 
     def _table(self, constant: Constant) -> Code:
-        initializer = self.composite(constant).text
+        initializer = self.at_module_scope(constant)
         name = self.table_names.get((constant.type, initializer))
         if name is None:
             name = self.names.claim(constant.name or ("table" if constant.parts else "zeros"))
             self.table_names[constant.type, initializer] = name
             self.tables.append(self.constant_declaration(constant.type, name, initializer))
         return Code(name)
+
+    def at_module_scope(self, constant: Constant) -> str:
+        could_call, self.can_call = self.can_call, False
+        text = self.composite(constant).text
+        self.can_call = could_call
+        return text
+
+    def has_many_zeros(self, type: Type) -> bool:
+        return type.has_array and type.size > MAX_SPELLED_ZEROS and self.zero(type) is None
+
+    def _made_zeros(self, type: Type) -> Code:
+        """A call of a function that gives the zero value."""
+        if type not in self.zero_makers:
+            body = self._zeroing(type) if isinstance(type, Array) else f"return {self.composite(zero(type)).text};"
+            self.zero_makers[type] = self.call(self.helper_function("zeros", type, [], body), [])
+        return self.zero_makers[type]
+
+    def _zeroing(self, type: Array) -> str:
+        element, kept = self.text(zero(type.element)), len(self.names.locals)
+        name, at = self.names.local("result"), self.names.local("at")
+        declarator = self.declarator(type, name)
+        self.names.release(kept)
+        loop = f"for (uint {at} = 0u; {at} < {type.count}u; {at}++) {{\n{INDENT}{name}[{at}] = {element};\n}}"
+        return f"{declarator};\n{loop}\nreturn {name};"
 
     def has_struct_literals(self) -> bool:
         return True
@@ -211,6 +241,9 @@ class Expressions:
             short = None if isinstance(type, Matrix) else self.zero(type)
             if short is not None:
                 return short
+            if type.count > MAX_ARRAY_COUNT:
+                message = f"{self.dialect.name} would have to spell out {type.count} zeros for this constant"
+                self.reporter.stop(self.span, "limit", message)
             parts = constant.components()
         return self.construct(type, [self.constant(part).text for part in parts])
 

@@ -60,6 +60,7 @@ class Printer(Statements):
         self.function_names: dict[Function, str] = {}
         self.constants: list[str] = []  # The sections for overrides, and for variables.
         self.globals: list[str] = []
+        self.cleared_on_entry: list[Global] = []
         self.returned = ""  # In an entry point, the variable that holds its outputs.
         self.only_output: Global | None = None  # An output that is returned by itself.
 
@@ -71,6 +72,7 @@ class Printer(Statements):
         for entry in module.entry_points:
             written.entry_names[entry.name] = self.function_names[entry.function] = self.entry_name(entry)
         self._declare_globals()
+        self.can_call = True
         functions: list[str] = []
         for function in module.functions:
             if function not in entries:
@@ -135,6 +137,14 @@ class Printer(Statements):
 
     def initial_value(self, variable: Global) -> str:
         return self.initial(variable.initializer or zero(variable.store_type)).text
+
+    def initializer(self, variable: Global) -> str:
+        """What follows a private variable's declarator. Many zeros are left to the entry points."""
+        is_zero = not isinstance(variable.initializer, Constant) or not variable.initializer.parts
+        if is_zero and self.module.entry_points and self.has_many_zeros(variable.store_type):
+            self.cleared_on_entry.append(variable)
+            return ""
+        return f" = {self.initial_value(variable)}"
 
     def wish(self, variable: Global, kind: str, group: int, index: int) -> Resource:
         users = 0
@@ -246,7 +256,11 @@ class Printer(Statements):
             self.written.workgroup_sizes[entry.name] = tuple(sizes)
         inputs = [each for each in entry.globals if each.space is INPUT]
         outputs = [each for each in entry.globals if each.space is OUTPUT]
-        return self.entry_heading(entry, inputs, outputs)
+        heading = self.entry_heading(entry, inputs, outputs)
+        for variable in self.cleared_on_entry:
+            if variable in self.plan.globals:
+                self.store(variable, zero(variable.store_type))
+        return heading
 
     def entry_heading(self, entry: EntryPoint, inputs: list[Global], outputs: list[Global]) -> str:
         """It must put in `outer` how each input and output is reached, or UNSET for an output that has no effect."""

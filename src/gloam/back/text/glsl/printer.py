@@ -131,7 +131,7 @@ class GlslPrinter(GlslTextures):
     def composite(self, constant: Constant) -> Code:
         if self.profile == ES or not _is_misfolded(constant.type):
             return super().composite(constant)
-        only, name = self.text(constant.part(0)), self.names.claim("element")
+        only, name = self.at_module_scope(constant.part(0)), self.names.claim("element")
         self.tables.append(f"{self.declarator(constant.type.element, name)} = {only};")
         return self.aggregate(constant.type, [name])
 
@@ -293,7 +293,7 @@ class GlslPrinter(GlslTextures):
     def declare_variable(self, variable: Global) -> None:
         declarator = self.declarator(variable.store_type, self.text(variable))
         is_shared = variable.space is WORKGROUP
-        self.globals.append(f"shared {declarator};" if is_shared else f"{declarator} = {self.initial_value(variable)};")
+        self.globals.append(f"shared {declarator};" if is_shared else f"{declarator}{self.initializer(variable)};")
 
     def open_override(self, override: Override, name: str, default: str) -> list[str]:
         if self.profile != VULKAN:

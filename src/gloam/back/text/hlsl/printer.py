@@ -166,7 +166,7 @@ class HlslPrinter(HlslResources):
         declarator = self.declarator(variable.store_type, self.text(variable))
         is_shared = variable.space is WORKGROUP
         self.globals.append(
-            f"groupshared {declarator};" if is_shared else f"static {declarator} = {self.initial_value(variable)};"
+            f"groupshared {declarator};" if is_shared else f"static {declarator}{self.initializer(variable)};"
         )
 
     def entry_heading(self, entry: EntryPoint, inputs: list[Global], outputs: list[Global]) -> str:

@@ -162,7 +162,7 @@ class MslPrinter(MslOperations):
             if variable.space is WORKGROUP:
                 self.line(f"threadgroup {declarator};")
             elif variable.space is PRIVATE:
-                self.line(f"{declarator} = {self.initial_value(variable)};")
+                self.line(f"{declarator}{self.initializer(variable)};")
         if outputs:
             result = self.returned_struct(entry, outputs)
             self.line(f"{result} {self.returned};")
