@@ -34,6 +34,7 @@ class Alias:
     def __init__(self, meaning: object, block: Block) -> None:
         self.meaning = meaning
         self.block = block
+        self.is_overwritten = False  # It is a row of a list, and a row has been assigned since.
 
 
 class Loop:
@@ -118,6 +119,7 @@ class Body:
         self._show(variable)
         if self.loops and not in_memory:
             self.loops[-1].born.append(variable)
+            variable.may_inherit = True
         self.names[name] = variable
         return variable
 
@@ -147,11 +149,20 @@ class Body:
         bound = self.names[name]
         if bound is None:
             raise Reported()
-        if isinstance(bound, Variable) and (
-            bound.has_expired or (bound.follows_expired and not self.is_open(bound.block))
-        ):
+        if isinstance(bound, Variable) and (bound.has_expired or (bound.may_inherit and not self._is_assigned(bound))):
             self.move_to_memory(name)
         return bound
+
+    def _is_assigned(self, variable: Variable) -> bool:
+        blocks = variable.assigned_in
+        return self.builder.block in blocks or not blocks.isdisjoint(self.builder.outer_blocks)
+
+    def join_branches(self, branches: list[Block]) -> None:
+        """What all the branches that came back have assigned is assigned here."""
+        for loop in self.loops:
+            for variable in loop.born:
+                if variable.assigned_in.issuperset(branches):
+                    variable.assigned_in.add(self.builder.block)
 
     def move_to_memory(self, name: str) -> None:
         self.hints.in_memory.add(name)

@@ -9,9 +9,10 @@ from gloam.core.constants import zero
 from gloam.core.types import Array, Matrix, Scalar, Shaped, Type, Value, Vector
 from gloam.front.python.body import Body
 from gloam.front.python.conversions import adopt, cast_literal, coerce, convert, parts_of, unpacked
-from gloam.front.python.faults import Fault
+from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import Record, is_numpy, spelling
 from gloam.front.python.meanings import describe, is_array, is_literal
+from gloam.front.python.operators import in_python
 from gloam.front.python.sequences import items_of
 from gloam.front.python.specialisation import bind
 
@@ -66,10 +67,17 @@ def _pieces(body: Body, type: Type, argument: object) -> list[Value]:
 
 def _struct(body: Body, type: Record, arguments: list[object], keywords: dict[str, object]) -> Value:
     """A member that has no argument and no default is zero."""
+    is_generated = type.cls.__init__.__code__.co_filename == "<string>"
+    if not is_generated or hasattr(type.cls, "__post_init__"):
+        what = f"run the `{'__post_init__' if is_generated else '__init__'}` of `{type.name}`"
+        raise unsupported(what, "move that work to a function or a static method that returns the struct")
     given = bind(type.name, list(type.indices), type.count, arguments, keywords)
     for field in dataclasses.fields(type.cls):
-        if field.name not in given and field.default is not None and field.default is not dataclasses.MISSING:
-            given[field.name] = adopt(body, field.default)
+        if field.name not in given:
+            factory = field.default_factory
+            default: object = field.default if factory is dataclasses.MISSING else in_python(factory, [])
+            if default is not None and default is not dataclasses.MISSING:
+                given[field.name] = adopt(body, default)
     parts = [
         coerce(body, given[each.name], each.type) if each.name in given else zero(each.type) for each in type.members
     ]

@@ -16,9 +16,9 @@ from gloam.front.python.calls import call, call_expression
 from gloam.front.python.captures import read_attribute
 from gloam.front.python.conversions import adopt, coerce, common_type, concrete, truth, unpacked
 from gloam.front.python.definitions import Definition, FunctionNode
-from gloam.front.python.faults import Fault, unsupported
-from gloam.front.python.markers import Record
-from gloam.front.python.meanings import Closure, Imported, describe, is_static
+from gloam.front.python.faults import Fault, Reported, unsupported
+from gloam.front.python.markers import Annotation, Record, annotation_of
+from gloam.front.python.meanings import Closure, Imported, describe, is_literal, is_static
 from gloam.front.python.memory import load, subscript
 from gloam.front.python.messages import formatted
 from gloam.front.python.names import assign, look_up, with_captures
@@ -97,6 +97,10 @@ def _rarer(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.NamedExpr):
         meaning = body.evaluate(node.value)
         body.at(node)
+        bound = body.names.get(node.target.id)
+        if isinstance(bound, Alias) and is_literal(bound.meaning) and node.target.id not in body.hints.in_memory:
+            body.move_to_memory(node.target.id)  # Only statements are counted, so it was taken for a constant.
+            raise Reported()
         assign(body, node.target.id, meaning)
         return meaning
     if isinstance(node, ast.Slice):
@@ -253,6 +257,11 @@ def _comparison(body: Body, node: ast.Compare, left: object, position: int) -> o
 
 
 def _compared(body: Body, operator: ast.cmpop, left: object, right: object) -> object:
+    if isinstance(left, Annotation) or isinstance(right, Annotation):
+        if isinstance(operator, (ast.Is, ast.Eq, ast.IsNot, ast.NotEq)):
+            return _is_same_type(left, right) == isinstance(operator, (ast.Is, ast.Eq))
+        if isinstance(operator, (ast.In, ast.NotIn)) and isinstance(right, (tuple, list)):
+            return any(_is_same_type(left, each) for each in right) == isinstance(operator, ast.In)
     if isinstance(operator, (ast.Is, ast.IsNot)):
         if not (is_static(left) and is_static(right)) and left is not None and right is not None:
             raise unsupported(f"tell whether {describe(left)} `is` {describe(right)}", "compare with `==`")
@@ -267,6 +276,12 @@ def _compared(body: Body, operator: ast.cmpop, left: object, right: object) -> o
             matches = truth(body, binary(body, EQUAL, left, item))
             found = matches if found is FALSE else body.builder.apply(ops.OR, [found, matches])
     return _settled(found if isinstance(operator, ast.In) else body.builder.emit(ops.NOT, BOOL, [found]))
+
+
+def _is_same_type(left: object, right: object) -> bool:
+    """A type has several spellings, such as `gl.f32`, `float` and `np.float32`."""
+    a, b = annotation_of(left), annotation_of(right)
+    return a is not None and b is not None and a.type is b.type and a.rank == b.rank
 
 
 def _comprehension(body: Body, element: ast.expr, clauses: list[ast.comprehension]) -> list[object]:

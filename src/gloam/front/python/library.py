@@ -9,7 +9,7 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import zero
 from gloam.core.terms import Term
-from gloam.core.types import BOOL, F32, F64, I32, I64, VOID, Scalar, Shaped, Value, Vector, with_scalar
+from gloam.core.types import BOOL, F32, F64, I32, I64, VOID, Array, Scalar, Shaped, Value, Vector, with_scalar
 from gloam.front.python.body import Body
 from gloam.front.python.builtin_calls import call_builtin
 from gloam.front.python.conversions import concrete, convert, truth
@@ -121,8 +121,11 @@ def _is_instance(body: Body, arguments: Arguments) -> object:
         return any(isinstance(each, type) and isinstance(meaning, each) for each in classes)
     known = meaning.type
     annotations = [annotation_of(each) for each in classes]
-    is_kind = (known.is_integer and int in classes) or (known.is_float and float in classes)
-    return (is_kind and not known.count) or any(each and each.type is known and not each.rank for each in annotations)
+    if isinstance(known, Scalar) and (float if known.is_float else int) in classes:
+        return True
+    if isinstance(known, Array) and known.count and list in classes:
+        return True
+    return any(each is not None and each.type is known and not each.rank for each in annotations)
 
 
 def _logarithm(body: Body, arguments: Arguments) -> object:

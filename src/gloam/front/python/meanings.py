@@ -22,12 +22,13 @@ class Variable:
         self.name = name
         self.place = place
         self.type = place.type
-        self.block = block
+        self.assigned_in = {block}  # The blocks that have given it a value on every path so far.
         self.is_parameter = False
+        self.is_borrowed = False  # A parameter that will be assigned anew, but is still the caller's.
         self.is_tentative = False
         self.last_read: Value | None = None
         self.has_expired = False  # The loop in which it was first assigned has ended.
-        self.follows_expired = False
+        self.may_inherit = False  # Until it is assigned, it has the value from an earlier loop or pass.
         self.is_copy = False
         self.unread_change = 0  # The span of an assignment to a part of it, until it is next read.
 

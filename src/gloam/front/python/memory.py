@@ -121,6 +121,9 @@ def _note_change(body: Body, target: Reference) -> None:
         if owner.is_parameter and isinstance(owner.type, (Struct, Array)):
             body.definition.changed.add(owner.name)
             raise RetryCall()
+        if owner.is_borrowed and isinstance(owner.type, (Struct, Array)):
+            what = f"both change the caller's `{owner.name}` and assign that name anew"
+            raise unsupported(what, "give the new value a name of its own")
         if owner.is_copy and (not body.loops or _is_within_loop(body, owner)):
             owner.unread_change = body.builder.span
 

@@ -43,11 +43,22 @@ def look_up(body: Body, name: str) -> object:
 
 def _aliased(body: Body, name: str, alias: Alias) -> object:
     meaning = alias.meaning
-    if isinstance(meaning, Closure) and meaning.definition.node in body.definition.statements:
-        return with_captures(body, meaning)
+    if alias.is_overwritten:
+        message = f"`{name}` names a row of a list, and a row of that list has been overwritten since"
+        raise Fault("unsupported", message, "copy the row with `list(...)`, or swap rows in one assignment")
     if not _is_everlasting(meaning) and not body.is_open(alias.block):
         message = f"`{name}` names {describe(meaning)} only within the block that assigns it"
         raise Fault("changing-type", message, "assign it before that block")
+    return _with_current_captures(body, meaning)
+
+
+def _with_current_captures(body: Body, meaning: object) -> object:
+    """As in Python, an inner function sees what the names around it hold when it is used, not when it was made."""
+    if isinstance(meaning, Closure) and meaning.definition.node in body.definition.inner:
+        return with_captures(body, meaning)
+    if isinstance(meaning, (tuple, list)) and not is_static(meaning):
+        parts = [_with_current_captures(body, each) for each in meaning]
+        return parts if isinstance(meaning, list) else tuple(parts)
     return meaning
 
 
@@ -57,7 +68,7 @@ def _is_everlasting(meaning: object) -> bool:
     if isinstance(meaning, View):
         return not meaning.axis
     if isinstance(meaning, Closure):
-        return all(_is_everlasting(each) for each in meaning.captured.values())
+        return all(_is_everlasting(each) for each in [*meaning.captured.values(), *meaning.defaults.values()])
     if isinstance(meaning, (tuple, list)):
         return all(_is_everlasting(each) for each in meaning)
     return meaning.id < 0 if isinstance(meaning, Value) else not isinstance(meaning, Run)
@@ -72,9 +83,8 @@ def with_captures(body: Body, closure: Closure) -> Closure:
     shared = [name for name in used if name in body.names or name in body.closure.captured]
     active.append(definition)
     try:
-        return closure.capturing(
-            {name: load(body, look_up(body, name)) for name in shared if name not in definition.assignments}
-        )
+        current = {name: load(body, look_up(body, name)) for name in shared if name not in definition.assignments}
+        return closure.capturing(closure.captured | current)
     finally:
         active.pop()
 
@@ -101,7 +111,7 @@ def assign(body: Body, name: str, meaning: object) -> None:
         type = body.hints.types.get(name)
         variable = body.declare(name, concrete(body, meaning) if type is None else coerce(body, meaning, type))
         variable.is_tentative = type is None and is_literal(meaning)
-        variable.follows_expired = isinstance(bound, Variable) and not variable.type.has_array
+        variable.may_inherit |= isinstance(bound, Variable) and not variable.type.has_array
 
 
 def _unsettled(name: str, meaning: object) -> Fault:
@@ -151,6 +161,8 @@ def _reassign(body: Body, variable: Variable, meaning: object) -> None:
     except Fault as fault:
         raise (_changing_type(variable, meaning) if fault.code == "type-mismatch" else fault) from None
     body.write(variable, variable.place, value)
+    variable.assigned_in.add(body.builder.block)
+    variable.is_borrowed = False
 
 
 def _changing_type(variable: Variable, meaning: object) -> Fault:

@@ -45,6 +45,7 @@ class Operator:
         self.symbol = symbol
         self.method = f"__{method}__"
         self.reflected = f"__r{method}__"
+        self.in_place = f"__i{method}__"
         self.in_python: Callable[..., object] = getattr(operator, self.method)
         self.op = op
 

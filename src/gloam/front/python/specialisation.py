@@ -308,6 +308,7 @@ def bind_parameter(body: Body, name: str, meaning: object, has_caller: bool) -> 
     variable = body.names[name]
     if isinstance(variable, Variable) and has_caller:
         variable.is_parameter = not is_rebound
+        variable.is_borrowed = is_rebound
         variable.is_copy = True
 
 

@@ -8,13 +8,15 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import FALSE, TRUE, Constant, zero
 from gloam.core.types import BOOL, VOID, Type
+from gloam.front.python.attributes import special_method
 from gloam.front.python.body import Alias, Body, Hints, Loop
+from gloam.front.python.calls import call
 from gloam.front.python.conversions import coerce, common_type, concrete, unpacked
 from gloam.front.python.definitions import count_assignments, count_target
 from gloam.front.python.expressions import condition, inner_function, locate, operate, unpack
 from gloam.front.python.faults import Diverged, Fault, Reported, growing_list, unsupported
 from gloam.front.python.markers import Intrinsic, annotation_of
-from gloam.front.python.meanings import Closure, Reference, Variable, describe, is_static
+from gloam.front.python.meanings import Closure, Reference, Variable, describe, is_array, is_static
 from gloam.front.python.memory import load, store
 from gloam.front.python.messages import fail
 from gloam.front.python.names import assign
@@ -23,7 +25,7 @@ from gloam.front.python.sequences import as_run
 from gloam.front.python.signs import natural
 from gloam.front.python.specialisation import declared_result
 from gloam.ir.flow import Place
-from gloam.ir.module import COMPUTE, WRITTEN_AS_FOR, WRITTEN_AS_WHILE, Construct, Instruction
+from gloam.ir.module import COMPUTE, WRITTEN_AS_FOR, WRITTEN_AS_WHILE, Block, Construct, Instruction
 
 _OUTSIDE: Final = "a shader's results go into the arrays that it is given"
 UNSUPPORTED: Final[dict[type, tuple[str, str]]] = {
@@ -129,7 +131,7 @@ class Translator(Body):
         elif isinstance(node, ast.Assert):
             self._assert(node)
         elif isinstance(node, ast.FunctionDef):
-            self.names[node.name] = Alias(inner_function(self, node), self.builder.block)
+            assign(self, node.name, inner_function(self, node))
         elif not isinstance(node, ast.Pass):
             what, instead = UNSUPPORTED.get(type(node), ("use this kind of statement", ""))
             raise unsupported(what, instead)
@@ -144,6 +146,8 @@ class Translator(Body):
         meaning = load(self, source)
         for target in node.targets:
             self._assign(target, meaning, isinstance(source, Reference))
+            if isinstance(meaning, list) and isinstance(target, ast.Name) and target is not node.targets[-1]:
+                meaning = self.evaluate(target)  # `a = b = [0, 0]` makes one list.
 
     def _assign(self, target: ast.expr, meaning: object, is_copy: bool) -> None:
         if isinstance(target, ast.Name):
@@ -155,18 +159,35 @@ class Translator(Body):
         elif isinstance(target, (ast.Tuple, ast.List)):
             self.at(target)
             items = unpack(self, meaning, len(target.elts))
-            # In `a, b = b, a`, a local array must be read before either is overwritten.
-            items = [concrete(self, each) if self._is_overwritten(each) else each for each in items]
+            # In `a, b = b, a` and `m[0], m[1] = m[1], m[0]`, arrays must be read before either is overwritten.
+            items = [
+                concrete(self, item)
+                if isinstance(item, Reference) and (self._is_overwritten(item) or not isinstance(part, ast.Name))
+                else item
+                for part, item in zip(target.elts, items, strict=True)
+            ]
             for part, item in zip(target.elts, items, strict=True):
                 self._assign(part, item, False)
         else:
-            store(self, self.locate(target), meaning)
+            place = self.locate(target)
+            store(self, place, meaning)
+            if isinstance(place, Reference) and isinstance(place.owner, Variable) and is_array(place):
+                self._forget_rows(place, meaning)
 
-    def _is_overwritten(self, meaning: object) -> bool:
-        owner = meaning.owner if isinstance(meaning, Reference) else None
+    def _forget_rows(self, place: Reference, stored: object) -> None:
+        """In Python, a name for the row that was there would keep it. Here it would see the new one."""
+        for bound in self.names.values():
+            if isinstance(bound, Alias) and isinstance(bound.meaning, Reference) and bound.meaning is not stored:
+                row = bound.meaning
+                bound.is_overwritten |= row.owner is place.owner and len(row.place.indices) >= len(place.place.indices)
+
+    def _is_overwritten(self, array: Reference) -> bool:
+        owner = array.owner
         return isinstance(owner, Variable) and self.definition.assignments.get(owner.name, 0) > 1
 
     def _annotated(self, node: ast.AnnAssign) -> None:
+        if node.value is None and (not isinstance(node.target, ast.Name) or node.target.id in self.names):
+            return
         annotation = annotation_of(self.evaluate(node.annotation))
         if annotation is None or annotation.rank:
             meaning = None if node.value is None else self.evaluate(node.value)
@@ -185,7 +206,9 @@ class Translator(Body):
         self.at(node)
         if isinstance(left, list):
             raise growing_list()
-        result = operate(self, OPERATORS[type(node.op)], left, right)
+        row = OPERATORS[type(node.op)]
+        method = special_method(self, target, row.in_place)
+        result = operate(self, row, left, right) if method is None else call(self, method, [right], {})
         if isinstance(node.target, ast.Name):
             assign(self, node.target.id, result)
         else:
@@ -199,10 +222,16 @@ class Translator(Body):
             return
         self.check_nesting()
         builder.begin_if(test)
-        self._block(node.body)
+        branches = self._branch(node.body)
         builder.begin_else()
-        self._block(node.orelse)
+        branches += self._branch(node.orelse)
         builder.end()
+        self.join_branches(branches)
+
+    def _branch(self, statements: list[ast.stmt]) -> list[Block]:
+        """Its block, unless it never comes back."""
+        self._block(statements)
+        return [self.builder.block] if self.builder.reachable else []
 
     def _assert(self, node: ast.Assert) -> None:
         builder = self.builder
@@ -247,6 +276,11 @@ class Translator(Body):
         builder = self.builder
         iterable = self.evaluate(node.iter)
         self.at(node.iter)
+        if isinstance(iterable, Reference) and isinstance(iterable.owner, Variable):
+            assigned: dict[str, int] = {}
+            count_assignments(node.body, assigned, False)
+            if iterable.owner.name in assigned:  # The loop goes on over the list that the name had.
+                iterable = concrete(self, iterable)
         run = as_run(self, iterable)
         counter = builder.declare("", zero(run.count.type))
         self._begin_loop(node, [counter], has_broken, WRITTEN_AS_FOR)
