@@ -1,6 +1,7 @@
 """What a name means as time passes: across the passes of a loop, in inner functions, and when lists are shared."""
 
 import dataclasses
+import functools
 
 import numpy as np
 import pytest
@@ -112,6 +113,18 @@ def added_in_place(x):
     return counter.count
 
 
+@gl.struct
+class Nested:
+    counter: Counter
+    pair: tuple[int, int]
+
+
+def structs_compared(x):
+    one = Nested(Counter(x), (x, 1))
+    found = Counter(x) in (Counter(0), Counter(4))
+    return (one == Nested(Counter(2), (2, 1))) + 2 * (one != Nested(Counter(x), (3, 1))) + 4 * found
+
+
 def types_compared(x):
     items = [x, x]
     return (type(x) is int) + 2 * (type(x) in (float, bool)) + 4 * isinstance(x > 0, int) + 8 * isinstance(items, list)
@@ -131,6 +144,7 @@ def types_compared(x):
         declared_again,
         added_in_place,
         types_compared,
+        structs_compared,
     ],
 )
 def test_as_in_python(function, device):
@@ -197,3 +211,55 @@ def changed_and_replaced(counter):
 def test_what_would_differ_is_refused(function, message):
     with pytest.raises(gloam.ShaderError, match=message):
         mapped(function, [1])
+
+
+WEIGHTS = np.array([0.1, 0.7])
+
+
+def weighted(x):
+    total = x
+    for weight in WEIGHTS:
+        total += weight * x
+    return total
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (0.1 if x > 1 else 0.3) * x,
+        lambda x: (1 / 3 if x > 1 else 1 / 7) * x,
+        lambda x: (0.1, 0.3)[int(x) - 1] * x,
+        weighted,
+    ],
+)
+def test_literals_that_meet_an_f64_keep_their_digits(function, device):
+    expected = [function(1.0), function(2.0)]
+    assert mapped(function, [1, 2], np.float64, device=device) == pytest.approx(expected, rel=1e-14)
+
+
+@gl.struct
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    value: int
+
+
+def test_a_change_behind_a_captured_object_is_seen():
+    items, table, slotted = [0], {}, Slotted(0)
+    first, get = functools.partial(lambda given: given[0], items), table.get
+
+    @gl.compute
+    def kernel(out: gl.Array[gl.i32]):
+        out[0] = first() + get("key", 0) + slotted.value
+
+    def launched():
+        out = np.zeros(1, np.int32)
+        kernel.launch(out, threads=1, device="cpu")
+        return out[0]
+
+    assert launched() == 0
+    items[0] = 1
+    assert launched() == 1
+    table["key"] = 10
+    assert launched() == 11
+    slotted.value = 100
+    assert launched() == 111

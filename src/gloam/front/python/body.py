@@ -14,7 +14,7 @@ from gloam.core.constants import Constant, zero
 from gloam.core.types import FUNCTION, READ_WRITE, VOID, Type, Value
 from gloam.front.python.faults import Fault, Reported
 from gloam.front.python.markers import TYPES
-from gloam.front.python.meanings import Closure, Variable
+from gloam.front.python.meanings import Closure, Variable, is_literal
 from gloam.front.python.unit import Specialised, Unit
 from gloam.ir.flow import NO_INDICES, FlowBuilder, Local, Place, named, place_of
 from gloam.ir.module import Block, Function, Instruction
@@ -25,6 +25,7 @@ class Hints:
     def __init__(self) -> None:
         self.types: dict[str, Type] = {}
         self.in_memory: set[str] = set()
+        self.in_f64: set[int] = set()  # The spans of the choices and tables of literals that meet an f64.
         self.results: list[Type] = []  # Each is wider than the last.
 
 
@@ -64,6 +65,7 @@ class Body:
         self.inputs: dict[str, Value] = {}
         self.shown: dict[tuple[str, Type], Place] = {}
         self.signs: dict[Value, int] = {}
+        self.from_literals: dict[Value, int] = {}  # What is f32 for want of another type, and the span that made it.
         self.result: Type | None = hints.results[-1] if hints.results else None
         self.result_is_declared = False
         self.result_literals: list[object] = []  # What it has returned so far, while all of that was literals.
@@ -192,6 +194,19 @@ class Body:
         for bound in self.names.values():
             if isinstance(bound, Variable) and bound.is_tentative and bound.last_read is value:
                 self.retype(bound, type)
+
+    def note_literals(self, value: Value, meanings: list[object]) -> Value:
+        """`value` was just made of these, or is one of them."""
+        if all(is_literal(each) for each in meanings):
+            self.from_literals[value] = self.builder.span
+        return value
+
+    def keep_digits(self, value: Value) -> None:
+        """An f32 is to become an f64. If it came from literals, they should never have been rounded."""
+        span = self.from_literals.get(value)
+        if span is not None and span not in self.hints.in_f64:
+            self.hints.in_f64.add(span)
+            self.has_new_hints = True
 
     def input(self, name: str, type: Type) -> Value:
         """A built-in value of the stage. Each function that needs one takes it as a further parameter."""

@@ -3,6 +3,7 @@
 from array import array
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from types import BuiltinFunctionType, GenericAlias, MethodType, ModuleType
 from typing import Any, Final
 
@@ -80,8 +81,13 @@ def _state(value: Any, depth: int) -> object:
             return _state(list(value.items()), depth + 1)
         if isinstance(value, Typed):
             return value.type, _state(value.parts, depth + 1)
-        if record_of(type(value)) is not None:
-            return type(value), _state(vars(value), depth + 1)
+        record = record_of(type(value))
+        if record is not None:
+            return type(value), [_state(getattr(value, name), depth + 1) for name in record.indices]
+        if isinstance(value, partial):
+            return value, _state([value.args, value.keywords], depth + 1)
+        if isinstance(value, BuiltinFunctionType) and isinstance(value.__self__, dict):
+            return value, _state(value.__self__, depth + 1)
         if _acts_as_a_value(value):
             return id(value), value, _state(vars(value), depth + 1)
     if is_numpy(value):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import Any
 
 from gloam.core import ops
 from gloam.core.constants import zero
@@ -67,14 +68,14 @@ def _pieces(body: Body, type: Type, argument: object) -> list[Value]:
 
 def _struct(body: Body, type: Record, arguments: list[object], keywords: dict[str, object]) -> Value:
     """A member that has no argument and no default is zero."""
-    is_generated = type.cls.__init__.__code__.co_filename == "<string>"
+    is_generated = type.generates("__init__")
     if not is_generated or hasattr(type.cls, "__post_init__"):
         what = f"run the `{'__post_init__' if is_generated else '__init__'}` of `{type.name}`"
         raise unsupported(what, "move that work to a function or a static method that returns the struct")
     given = bind(type.name, list(type.indices), type.count, arguments, keywords)
     for field in dataclasses.fields(type.cls):
         if field.name not in given:
-            factory = field.default_factory
+            factory: Any = field.default_factory
             default: object = field.default if factory is dataclasses.MISSING else in_python(factory, [])
             if default is not None and default is not dataclasses.MISSING:
                 given[field.name] = adopt(body, default)

@@ -161,7 +161,7 @@ def as_array(body: Body, items: list[object]) -> Value:
         raise growing_list()
     _check_length(len(items))
     items = [adopt(body, item) for item in items]
-    return coerce(body, items, array_of(common_type(body, items), [len(items)]))
+    return body.note_literals(coerce(body, items, array_of(common_type(body, items), [len(items)])), items)
 
 
 def common_type(body: Body, meanings: list[object]) -> Type:
@@ -178,7 +178,9 @@ def common_type(body: Body, meanings: list[object]) -> Type:
     if any(not isinstance(shape, (Scalar, Shaped)) for shape in shapes):
         return shapes[0]
     scalar = common_scalar(body, known)
-    return with_scalar(shapes[0], scalar) if shapes else scalar
+    if shapes:
+        return with_scalar(shapes[0], scalar)
+    return F64 if scalar is F32 and body.builder.span in body.hints.in_f64 else scalar
 
 
 def common_scalar(body: Body, numbers: list[object]) -> Type:
@@ -227,6 +229,8 @@ def convert(body: Body, number: object, scalar: Type) -> Value:
         return literal(number, scalar)
     if number.type.scalar is scalar:
         return number
+    if scalar is F64 and number.type is F32:
+        body.keep_digits(number)
     return body.builder.emit(ops.CONVERT, with_scalar(number.type, scalar), [number])
 
 

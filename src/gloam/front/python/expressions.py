@@ -14,7 +14,7 @@ from gloam.front.python.attributes import attribute, special_method
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.calls import call, call_expression
 from gloam.front.python.captures import read_attribute
-from gloam.front.python.conversions import adopt, coerce, common_type, concrete, truth, unpacked
+from gloam.front.python.conversions import adopt, coerce, common_type, concrete, parts_of, truth, unpacked
 from gloam.front.python.definitions import Definition, FunctionNode
 from gloam.front.python.faults import Fault, Reported, unsupported
 from gloam.front.python.markers import Annotation, Record, annotation_of
@@ -22,7 +22,7 @@ from gloam.front.python.meanings import Closure, Imported, describe, is_literal,
 from gloam.front.python.memory import load, subscript
 from gloam.front.python.messages import formatted
 from gloam.front.python.names import assign, look_up, with_captures
-from gloam.front.python.operators import EQUAL, OPERATORS, Operator, binary, in_python, unary
+from gloam.front.python.operators import EQUAL, NOT_EQUAL, OPERATORS, Operator, binary, in_python, unary
 from gloam.front.python.sequences import items_of
 from gloam.source.limits import MAX_CONSTRUCTED, MAX_PYTHON_DEPTH
 
@@ -139,12 +139,27 @@ def _items(body: Body, nodes: list[ast.expr]) -> list[object]:
 
 def operate(body: Body, row: Operator, left: object, right: object) -> object:
     if _is_struct(left) or _is_struct(right):
+        if row is NOT_EQUAL and special_method(body, left, row.method) is None:
+            return body.builder.emit(ops.NOT, BOOL, [truth(body, operate(body, EQUAL, left, right))])
+        if row is EQUAL and isinstance(left, Value) and isinstance(right, Value) and left.type is right.type:
+            if isinstance(left.type, Record) and left.type.generates(row.method):
+                return _have_equal_parts(body, left, right)
         for receiver, name, other in ((left, row.method, right), (right, row.reflected, left)):
             method = special_method(body, receiver, name)
             if method is not None:
                 return call(body, method, [other], {})
     result = binary(body, row, left, right)
     return result if isinstance(result, Value) else adopt(body, result)
+
+
+def _have_equal_parts(body: Body, left: Value, right: Value) -> Value:
+    same: Value = TRUE
+    for first, second in zip(parts_of(body, left), parts_of(body, right), strict=True):
+        a, b = concrete(body, first), concrete(body, second)
+        is_whole = isinstance(a.type, (Scalar, Record))
+        part = truth(body, operate(body, EQUAL, a, b)) if is_whole else _have_equal_parts(body, a, b)
+        same = body.builder.apply(ops.AND, [same, part])
+    return same
 
 
 def _is_struct(meaning: object) -> bool:
@@ -230,7 +245,7 @@ def choose(body: Body, test: Value, if_true: Later, if_false: Later, is_slight: 
     builder.end()
     if kept is not None and is_late:
         return _select(body, test, builder.read(kept), builder.read(result), span)
-    return unpacked(body, builder.read(result))
+    return unpacked(body, body.note_literals(builder.read(result), [first, second]))
 
 
 def _select(body: Body, test: Value, first: object, second: object, span: int) -> object:
@@ -241,7 +256,7 @@ def _select(body: Body, test: Value, first: object, second: object, span: int) -
     if b is FALSE or a is TRUE:
         return builder.apply(ops.AND, [test, a]) if b is FALSE else builder.apply(ops.OR, [test, b])
     if isinstance(type, (Scalar, Vector)):
-        return builder.apply(ops.SELECT, [b, a, test])
+        return body.note_literals(builder.apply(ops.SELECT, [b, a, test]), [first, second])
     return choose(body, test, lambda: a, lambda: b, False)
 
 
@@ -273,7 +288,7 @@ def _compared(body: Body, operator: ast.cmpop, left: object, right: object) -> o
     else:
         found = FALSE
         for item in items_of(body, right):
-            matches = truth(body, binary(body, EQUAL, left, item))
+            matches = truth(body, operate(body, EQUAL, left, item))
             found = matches if found is FALSE else body.builder.apply(ops.OR, [found, matches])
     return _settled(found if isinstance(operator, ast.In) else body.builder.emit(ops.NOT, BOOL, [found]))
 

@@ -55,6 +55,11 @@ class Record(Struct):
         self.cls = cls
         self.annotations = annotations
 
+    def generates(self, method: str) -> bool:
+        """Whether `dataclasses` wrote this method, which then has no source."""
+        code = getattr(getattr(self.cls, method), "__code__", None)
+        return code is not None and bool(code.co_filename == "<string>")
+
 
 class Tuple(Struct):
     """A tuple, while a variable holds it or a function returns it."""

@@ -220,7 +220,10 @@ def subscript(body: Body, base: object, index: object) -> object:
     position = _position(body, index, base)
     if isinstance(base, Reference):
         return base.at(position, base.type.element)
-    return unpacked(body, body.builder.index(base, position))
+    item = body.builder.index(base, position)
+    if base in body.from_literals:
+        body.from_literals[item] = body.from_literals[base]
+    return unpacked(body, item)
 
 
 def _static_item(body: Body, base: Any, index: object) -> object:
