@@ -122,3 +122,14 @@ def test_one_binding_cannot_have_two_layouts():
 def test_numpy_is_imported_only_for_dtypes():
     script = "import gloam, sys; gloam.parse('').bind_group_layouts(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_pack_takes_an_empty_list_and_an_array_of_its_own_dtype():
+    bindings = gloam.parse("""
+        struct Body { turn: mat3x3f, trail: array<vec3f, 2> }
+        @group(0) @binding(0) var<storage> points: array<vec3f>;
+        @group(0) @binding(1) var<storage> bodies: array<Body>;""").bindings
+    assert bindings["points"].pack([]).shape == (0, 4)
+    assert bindings["bodies"].pack([]).shape == bindings["bodies"].zeros(0).shape == (0,)
+    packed = bindings["bodies"].pack([{"turn": np.eye(3), "trail": [[1, 2, 3], [4, 5, 6]]}])
+    assert bindings["bodies"].pack(packed).tobytes() == packed.tobytes()

@@ -121,14 +121,17 @@ def _fill_numbers(target: NDArray[Any], type: Type, value: object, path: str) ->
         numbers = np.asarray(value)
     except ValueError:
         raise ValueError(f"{path} is {type.name}, so the items of its value must all have one length") from None
-    if isinstance(type, Matrix) and numbers.shape == (used.size,):
+    if numbers.shape == target.shape:  # It has the padding too, as an array of this dtype does.
+        numbers = numbers[lanes]
+    elif isinstance(type, Matrix) and numbers.shape == (used.size,):
         numbers = numbers.reshape(used.shape)
     if numbers.shape != used.shape and (numbers.size or used.size):
         raise ValueError(f"{path} is {type.name}, so it takes the shape {used.shape}, not {numbers.shape}")
     if numbers.dtype.kind not in "biuf":
         raise TypeError(f"{path} is {type.name}, which cannot hold {value!r}")
+    numbers = numbers.reshape(used.shape)
     with np.errstate(invalid="ignore", over="ignore"):
-        used[...] = numbers.reshape(used.shape)
-    lost = np.isinf(used) & np.isfinite(numbers) if type.scalar.is_float else used != numbers.reshape(used.shape)
+        used[...] = numbers
+    lost = np.isinf(used) & np.isfinite(numbers) if type.scalar.is_float else used != numbers
     if lost.any():
         raise ValueError(f"{path} is {type.name}, which cannot hold {numbers[lost][0]}")
