@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 # From a resource's name, or its `(group, binding)` or "group,binding", to its index or its `(group, index)`.
 BindingMap = Mapping[Any, int | Sequence[int]]
-GROUP_AND_BINDING = re.compile(r"\s*(\d+)\s*,\s*(\d+)\s*")
+GROUP_AND_BINDING = re.compile(r"\s*(\d{1,10})\s*,\s*(\d{1,10})\s*")
+ADDED_RESOURCE = re.compile(r"@(buffer_sizes|num_workgroups|group\d+)")
 
 
 class Translation(str):
@@ -62,12 +63,15 @@ def places_by_name(shader: Shader, module: Module, binding_map: BindingMap | Non
 def _names(shader: Shader, module: Module, key: object) -> list[str]:
     pair = GROUP_AND_BINDING.fullmatch(key) if isinstance(key, str) else None
     key = (int(pair[1]), int(pair[2])) if pair else key
-    parts: list[Any] = [key] if not isinstance(key, str) else [] if key.startswith("@") else key.rstrip("+").split("+")
-    for part in parts:
-        try:
-            shader.bindings[part]
-        except KeyError as error:
-            raise refusal(shader.path, "binding", f"in the binding map, {error.args[0]}") from None
-    return (
-        [key] if isinstance(key, str) else [each.name for each in module.globals if (each.group, each.binding) == key]
-    )
+    if isinstance(key, str) and ADDED_RESOURCE.fullmatch(key):
+        return [key]
+    parts: list[Any] = list(key.rstrip("+").split("+")) if isinstance(key, str) else [key]
+    try:
+        kinds = [shader.bindings[part].kind for part in parts]
+    except KeyError as error:
+        raise refusal(shader.path, "binding", f"in the binding map, {error.args[0]}") from None
+    if not isinstance(key, str):
+        return [each.name for each in module.globals if (each.group, each.binding) == key]
+    if "+" in key and kinds not in (["texture"], ["texture", "sampler"]):
+        raise refusal(shader.path, "binding", f"in the binding map, {key!r} is not a texture and its sampler")
+    return [key]

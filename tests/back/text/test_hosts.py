@@ -54,6 +54,9 @@ def test_a_binding_map_moves_resources_and_the_rest_make_room():
     ("binding_map", "message"),
     [
         ({"bodys": 1}, "did you mean `bodies`"),
+        ({"@bufer_sizes": 1}, "no binding '@bufer_sizes'"),
+        ({"bodies+settings": 1}, "not a texture and its sampler"),
+        ({"9" * 5000 + ",0": 1}, "no binding"),
         ({"3,3": 1}, "no binding"),
         ({"bodies": -1}, "cannot be bound at -1"),
         ({"bodies": "1"}, "cannot be bound at"),
