@@ -34,7 +34,8 @@ from gloam.ir.raw import Raw
 from gloam.ir.reach import callees_first, functions_reached
 from gloam.passes.addresses import Address
 from gloam.passes.liveness import Liveness
-from gloam.passes.lowering import UNTOUCHED, Lowering, Output, address_of
+from gloam.passes.lowering import UNTOUCHED, Lowering
+from gloam.passes.output import Output, address_of
 from gloam.passes.stages import Stage
 from gloam.passes.target import Target
 from gloam.source.limits import MAX_PARAMETERS

@@ -8,7 +8,8 @@ from gloam.core.terms import Term
 from gloam.core.types import INPUT, OUTPUT, U32, VOID, WORKGROUP, AddressSpace, Array, Atomic, Struct, Value, vector
 from gloam.ir.module import EntryPoint, Global, Instruction, Varying
 from gloam.passes.addresses import Address, step
-from gloam.passes.lowering import Lowering, address_of
+from gloam.passes.lowering import Lowering
+from gloam.passes.output import address_of
 
 ANY_ELEMENT: Final = Value(U32, -1, "")
 
