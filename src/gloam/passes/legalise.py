@@ -75,7 +75,7 @@ class Legaliser:
         return output.module
 
     def _library(self) -> list[Function]:
-        for override in [] if self.output.target.is_wgsl else self.source.derived:
+        for override in [] if self.output.target.derives_overrides else self.source.derived:
             message = "with no entry point, nothing can compute this; give values to its overrides"
             Reporter(self.source.sources).stop(override.span, "override", message)
         roots = []
@@ -99,7 +99,7 @@ class Legaliser:
         self._run_prelude(copier.lowering, entry)
         for parameter, argument in zip(entry.function.body.parameters, stage.arguments()):
             copier.values[parameter.id] = argument
-        if self.output.target.is_wgsl:
+        if self.output.target.infers_layouts:
             stage.keep_resources()
         if not self.output.target.zeroes_memory:
             stage.zero_workgroup_memory()
@@ -118,7 +118,7 @@ class Legaliser:
             return
         copier = Copier(self, source.prelude, lowering, [True] * source.prelude.value_count)
         copier.block(source.prelude.body)
-        if not self.output.target.is_wgsl:
+        if not self.output.target.derives_overrides:
             for override in source.derived:
                 lowering.builder.store(self.output.private_for(override), copier.value(override))
         for variable in entry.globals:
@@ -217,7 +217,7 @@ class Copier:
         if isinstance(old, Constant):
             return old
         module = self.legaliser.source
-        if self.source is module.prelude and not self.lowering.target.is_wgsl:
+        if self.source is module.prelude and not self.lowering.target.derives_overrides:
             while isinstance(old, Override) and old in module.derived:
                 old = module.derived[old]
         return self.values[old.id] if old.id >= 0 else self.lowering.outer_value(old)

@@ -64,7 +64,7 @@ class Lowering(Memory):
             return by_columns(self, op, type, operands)
         if op is ops.BITCAST and not self.target.regroups_bits:
             return bitcast(Term(builder, first), type).value
-        if GUARDED[op.index] and not self.target.is_wgsl and (type.is_integer or op not in FOR_INTEGERS):
+        if GUARDED[op.index] and not self.target.guards_operations and (type.is_integer or op not in FOR_INTEGERS):
             result: Term = GUARDS[op](type, *[Term(Unguarded(self), operand) for operand in operands])
             return result.value
         if op is ops.EXTRACT and first.name and first.id >= 0 and self.target.has_aggregates:
@@ -73,9 +73,11 @@ class Lowering(Memory):
             return address_of(builder.append(op, type, operands))
         if op is ops.INDEX:
             return self._index(first, operands[1])
-        if op is ops.TEXTURE_LOAD and (self.target.checks_bounds or (self.target.is_wgsl and immediate & OR_ZERO)):
+        if op is ops.TEXTURE_LOAD and (
+            self.target.checks_bounds or (self.target.guards_operations and immediate & OR_ZERO)
+        ):
             return load_texel(builder, type, operands, immediate, self.target.counts_levels)
-        if op is ops.TEXTURE_SAMPLE and immediate & textures.WITH_BIAS and not self.target.is_wgsl:
+        if op is ops.TEXTURE_SAMPLE and immediate & textures.WITH_BIAS and not self.target.guards_operations:
             position = TextureOperands(operands, immediate).position(textures.WITH_BIAS)
             operands[position] = builder.term(operands[position]).apply(ops.CLAMP, -16.0, 15.99).value
         elif op is ops.TEXTURE_STORE:

@@ -51,7 +51,7 @@ class Memory(Emitter):
         """What a value that is not a function's own has become."""
         if isinstance(value, Global):
             return self.output.variable(value)
-        if isinstance(value, Override) and value in self.output.source.derived and not self.target.is_wgsl:
+        if isinstance(value, Override) and value in self.output.source.derived and not self.target.derives_overrides:
             return self.builder.load(self.output.private_for(value))
         return value
 
@@ -121,7 +121,7 @@ class Memory(Emitter):
         assert isinstance(pointer, Pointer)
         if isinstance(type, (Scalar, Vector)) or (not pointer.space.is_buffer and address.offset is None):
             return True
-        if address.offset is None and (self.target.is_wgsl if writing else self.target.has_aggregates):
+        if address.offset is None and (self.target.spares_padding if writing else self.target.has_aggregates):
             return True
         return isinstance(type, Matrix) and address.offset is None and not (writing and type.element.count == 3)
 

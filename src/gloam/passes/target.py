@@ -17,7 +17,10 @@ class Target:
     - `has_aggregates` can load a whole array or struct from a buffer, and index an array that is a value;
     - `regroups_bits` has a BITCAST between components of different widths;
     - `counts_levels` can ask a texture for its levels and samples;
-    - `is_wgsl` means by each operation what the IR does, and derives overrides itself;
+    - `guards_operations` divides, shifts, converts and loads texels as safely as WGSL does;
+    - `derives_overrides` computes overrides from others by itself;
+    - `spares_padding` can store a whole array or struct in a buffer without touching its padding;
+    - `infers_layouts` binds whatever an entry point mentions, so no mention may be dropped;
     - `zeroes_memory` starts workgroup memory as zero by itself;
     - `takes_raw` is SPIR-V, and so can have inline instructions.
     """
@@ -34,7 +37,10 @@ class Target:
         regroups_bits: bool = True,
         counts_levels: bool = True,
         takes_raw: bool = False,
-        is_wgsl: bool = False,
+        guards_operations: bool = False,
+        derives_overrides: bool = False,
+        spares_padding: bool = False,
+        infers_layouts: bool = False,
         zeroes_memory: bool = False,
     ) -> None:
         self.lacks = lacks
@@ -46,7 +52,10 @@ class Target:
         self.regroups_bits = regroups_bits
         self.counts_levels = counts_levels
         self.takes_raw = takes_raw
-        self.is_wgsl = is_wgsl
+        self.guards_operations = guards_operations
+        self.derives_overrides = derives_overrides
+        self.spares_padding = spares_padding
+        self.infers_layouts = infers_layouts
         self.zeroes_memory = zeroes_memory
 
 

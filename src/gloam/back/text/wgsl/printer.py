@@ -72,7 +72,18 @@ def write_wgsl(module: Module, binding_map: BindingMap | None = None, trusts_bar
 
 
 def wgsl_target(zeroes_memory: bool) -> Target:
-    return Target(_lacks, _lays_out, True, False, has_aggregates=True, is_wgsl=True, zeroes_memory=zeroes_memory)
+    return Target(
+        _lacks,
+        _lays_out,
+        True,
+        False,
+        has_aggregates=True,
+        guards_operations=True,
+        derives_overrides=True,
+        spares_padding=True,
+        infers_layouts=True,
+        zeroes_memory=zeroes_memory,
+    )
 
 
 def _lacks(op: Op, operands: list[Value]) -> bool:
