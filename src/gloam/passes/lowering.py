@@ -11,24 +11,10 @@ from gloam.core.expansions import EXPANSIONS, by_columns, expand
 from gloam.core.ops import Op
 from gloam.core.terms import Emitter, Term
 from gloam.core.textures import OR_ZERO, TextureOperands
-from gloam.core.types import (
-    BOOL,
-    STORAGE,
-    VOID,
-    Atomic,
-    Matrix,
-    Pointer,
-    Type,
-    Value,
-    Vector,
-)
+from gloam.core.types import BOOL, STORAGE, VOID, Atomic, Matrix, Pointer, Type, Value, Vector
 from gloam.ir.module import Function, Global
 from gloam.ir.raw import Raw
-from gloam.passes.addresses import (
-    Address,
-    bitcast,
-    pointer_to,
-)
+from gloam.passes.addresses import Address, bitcast, pointer_to
 from gloam.passes.guards import FOR_INTEGERS, GUARDS, below, load_texel
 from gloam.passes.memory import Memory
 from gloam.passes.output import Output, address_of

@@ -8,28 +8,11 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import Constant, Override, is_filled_with, u32, zero
 from gloam.core.terms import Emitter, Term
-from gloam.core.types import (
-    U32,
-    Array,
-    Buffer,
-    Matrix,
-    Pointer,
-    Scalar,
-    Struct,
-    Type,
-    Value,
-    Vector,
-)
+from gloam.core.types import U32, Array, Buffer, Matrix, Pointer, Scalar, Struct, Type, Value, Vector
 from gloam.ir.builder import clamped_index
 from gloam.ir.flow import FlowBuilder
 from gloam.ir.module import WRITTEN_AS_FOR, Function, Global
-from gloam.passes.addresses import (
-    Address,
-    flat_address,
-    read_flat,
-    step,
-    write_flat,
-)
+from gloam.passes.addresses import Address, flat_address, read_flat, step, write_flat
 from gloam.passes.guards import below
 from gloam.passes.output import Output, address_of
 from gloam.source.limits import MAX_INSTRUCTIONS

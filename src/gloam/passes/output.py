@@ -4,24 +4,9 @@ from __future__ import annotations
 
 from gloam.core.constants import Constant, u32
 from gloam.core.layout import round_up
-from gloam.core.types import (
-    IMMEDIATE,
-    PRIVATE,
-    READ_WRITE,
-    STORAGE,
-    U32,
-    UNIFORM,
-    Buffer,
-    Pointer,
-    Type,
-    Value,
-)
+from gloam.core.types import IMMEDIATE, PRIVATE, READ_WRITE, STORAGE, U32, UNIFORM, Buffer, Pointer, Type, Value
 from gloam.ir.module import Global, Module
-from gloam.passes.addresses import (
-    UNIFORM_WORDS,
-    Address,
-    flat_address,
-)
+from gloam.passes.addresses import UNIFORM_WORDS, Address, flat_address
 from gloam.passes.target import Target
 from gloam.source.files import NOWHERE
 from gloam.source.report import Reporter
