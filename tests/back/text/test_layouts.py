@@ -144,3 +144,20 @@ def test_vast_padding_is_made_by_a_loop_or_refused():
     )
     with pytest.raises(gloam.ShaderError, match="spell out"):
         gloam.parse(source).to_glsl()
+
+
+@pytest.mark.parametrize("count", ["", ", 6"])  # Slang compiles the first, and glslang the second.
+def test_atomic_extremes_are_signed_in_a_byte_address_buffer(count):
+    shader = gloam.parse(f"""
+        @group(0) @binding(0) var<storage, read_write> value: array<atomic<i32>{count}>;
+        @compute @workgroup_size(16) fn main(@builtin(local_invocation_index) lane: u32) {{
+            atomicMin(&value[0], 4 - i32(lane));
+            atomicMax(&value[1], i32(lane) - 9);
+            if lane == 0 {{
+                atomicStore(&value[4], atomicMax(&value[2], -5));
+                atomicStore(&value[5], atomicMax(&value[3], 5));
+            }}
+        }}""")
+    numbers = np.array([3, -20, 2, -7, 0, 0], np.int32)
+    targets.run("hlsl", [(shader, "main", {(0, 0): numbers.view(np.uint8)}, (1, 1, 1), {})])
+    assert numbers.tolist() == [-11, 6, 2, 5, 2, -7]

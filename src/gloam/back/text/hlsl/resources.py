@@ -19,6 +19,7 @@ from gloam.ir.module import Instruction, Module
 from gloam.passes.target import obeys
 
 REGISTER: Final = 16
+COMPARISONS: Final = {ops.ATOMIC_MIN: "<", ops.ATOMIC_MAX: ">"}
 CHANNELS: Final = ["Red", "Green", "Blue", "Alpha"]
 SAMPLE_METHODS: Final = {
     textures.WITH_REFERENCE | textures.WITH_LEVEL: "SampleCmpLevelZero",
@@ -111,6 +112,8 @@ class HlslResources(Printer):
     def atomic(self, instruction: Instruction) -> Code:
         op, pointer = instruction.op, instruction.operands[0]
         type, name, view = pointer.type.scalar, f"Interlocked{tables.ATOMICS[op]}", self._view(pointer)
+        if view is not None and type is I32 and op in COMPARISONS:
+            return self.call(self._signed_extreme(op, view[0]), [view[1], self.text(instruction.operands[1])])
         if op is ops.ATOMIC_SUBTRACT:
             values = [prefixed("-", self.value(instruction.operands[1])).text]
         else:
@@ -120,6 +123,21 @@ class HlslResources(Printer):
         opening = f"{name}({self.text(pointer)}" if view is None else f"{view[0]}.{name}({view[1]}"
         self.line(", ".join([opening, *values] + [old.text] * (old is not UNSET)) + ");")
         return old if is_wanted else UNSET
+
+    def _signed_extreme(self, op: ops.Op, buffer: str) -> str:
+        """Compilers differ on whether a byte-address buffer's minimum and maximum can be signed, so this swaps."""
+        at, value, seen, old = [each + "_" * (each == buffer) for each in ("at", "value", "seen", "old")]
+        lines = [
+            f"uint {seen};",
+            f"{buffer}.InterlockedOr({at}, 0u, {seen});",
+            f"[allow_uav_condition] while ({value} {COMPARISONS[op]} int({seen})) {{",
+            f"    uint {old} = {seen};",
+            f"    {buffer}.InterlockedCompareExchange({at}, {old}, uint({value}), {seen});",
+            f"    if ({seen} == {old}) break;",
+            "}",
+            f"return int({seen});",
+        ]
+        return self.helper_function(f"{op.name}_{buffer}", I32, [f"uint {at}", f"int {value}"], "\n".join(lines))
 
     # Textures
 
