@@ -1,4 +1,4 @@
-"""Random programs compile for every target, and give the same values folded, on the CPU and on Vulkan.
+"""Random programs compile to valid SPIR-V, and give the same values folded, on the CPU and on Vulkan.
 
 GLOAM_TEST_PROGRAMS sets how many there are, for a long run.
 """
