@@ -22,6 +22,7 @@ MODE = os.environ.get("GLOAM_COMPILE")
 class BuildExtensions(build_ext):
     def build_extensions(self):
         self.compiler.compile = in_parallel(self.compiler.compile)
+        self.parallel = os.cpu_count()  # Each module also has a stub extension of its own.
         if MODE == "1" or self.compiler_works():
             super().build_extensions()
         else:
