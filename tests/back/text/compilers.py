@@ -28,7 +28,10 @@ def dawn():
     if importlib.util.find_spec("wgpudawn") is None:
         missing("wgpudawn is not installed")
     wgpu = importlib.import_module("wgpudawn")
-    adapter = wgpu.gpu.request_adapter_sync()
+    try:
+        adapter = wgpu.gpu.request_adapter_sync()
+    except RuntimeError as error:
+        missing(f"Dawn has no device: {error}")
     return wgpu, adapter.request_device_sync(required_features=sorted(DAWN_FEATURES & adapter.features))
 
 

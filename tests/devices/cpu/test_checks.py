@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from execution import require_device
 
 import gloam
 from gloam.devices.cpu import races
@@ -100,6 +101,7 @@ def test_an_endless_loop_is_stopped_and_located():
 
 
 def test_only_the_cpu_device_debugs():
+    require_device("vulkan")
     with pytest.raises(gloam.ShaderError, match="only the cpu device"):
         gloam.parse(HEAD + "}").run(device="vulkan", debug=True)
 

@@ -5,6 +5,7 @@ import re
 import shlex
 
 import pytest
+from execution import require_device
 
 from gloam.cli import main
 
@@ -114,6 +115,7 @@ def test_backtrace(gloam):
     ],
 )
 def test_what_cannot_be_shown_is_said(gloam, options, status, message):
+    require_device("vulkan" if "vulkan" in options else "cpu")
     assert message in gloam(options, status=status)
 
 

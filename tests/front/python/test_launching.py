@@ -237,7 +237,7 @@ def test_a_notebook_cell():
 
 def test_source_that_is_nowhere():
     names = {}
-    exec(SOURCE, names)
+    exec(compile(SOURCE, "<nowhere>", "exec"), names)
     with pytest.raises(gloam.ShaderError, match="source of `k` cannot be read"):
         names["k"].shader.to_spirv()
 
