@@ -74,6 +74,7 @@ def extensions():
                 *extension.extra_compile_args,
                 "-Wno-misleading-indentation",
                 "-ffp-contract=off",
+                *(["-fno-plt"] if sys.platform == "linux" else []),  # Most calls are into libpython.
             ]
     return found
 

@@ -47,7 +47,7 @@ def test_build_takes_a_binding_map_and_reflects_its_output(tmp_path):
         ("-o out.hlsl --target-env es", 2, "choose from sm5.1"),
         ("-o out.spv --binding-map map.json", 2, "keeps the source's bindings"),
         ("-o out.hlsl --binding-map histogram.wgsl", 1, "not JSON"),
-        ("-o out.hlsl --reflect out.hlsl", 2, "same name"),
+        ("-o out.hlsl --reflect out.hlsl", 2, "would both write"),
     ],
 )
 def test_build_refuses(options, status, message, capsys, tmp_path):

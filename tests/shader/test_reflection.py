@@ -133,3 +133,8 @@ def test_pack_takes_an_empty_list_and_an_array_of_its_own_dtype():
     assert bindings["bodies"].pack([]).shape == bindings["bodies"].zeros(0).shape == (0,)
     packed = bindings["bodies"].pack([{"turn": np.eye(3), "trail": [[1, 2, 3], [4, 5, 6]]}])
     assert bindings["bodies"].pack(packed).tobytes() == packed.tobytes()
+
+
+def test_a_binding_is_there_by_name_and_by_number():
+    bindings = gloam.parse("@group(1) @binding(2) var<uniform> u: f32;").bindings
+    assert [key in bindings for key in ["u", (1, 2), "v", (2, 1)]] == [True, True, False, False]

@@ -68,6 +68,9 @@ class Binding:
 class Bindings(dict[str, Binding]):
     """By name, in the order of their groups and bindings. `(group, binding)` also finds one."""
 
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or any((each.group, each.binding) == key for each in self.values())
+
     def __missing__(self, key: str | tuple[int, int]) -> Binding:
         for binding in self.values():
             if (binding.group, binding.binding) == key:
