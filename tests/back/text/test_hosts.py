@@ -219,3 +219,13 @@ def test_a_numbered_name_is_not_a_reserved_one():
     lets = "".join(f"{{ let M_PI = x * {number}; x += M_PI * M_PI;" for number in range(2, 6))
     text = gloam.parse("fn f(a: f32) -> f32 { var x = a;" + lets + "x += M_PI; }" * 4 + "return x; }").to_msl()
     assert "M_PI_3" in text and "M_PI_2" not in text
+
+
+@pytest.mark.parametrize("target", targets.TARGETS)
+def test_a_vector_that_is_stored_sees_the_buffer_as_it_was(target):
+    shader = gloam.parse("""
+        @group(0) @binding(0) var<storage, read_write> pairs: array<vec2u, 2>;
+        @compute @workgroup_size(1) fn main() { pairs[0] = pairs[0].yx; }""")
+    words = np.uint32([1, 2, 3, 4])
+    targets.run(target, [(shader, "main", {(0, 0): words.view(np.uint8)}, (1, 1, 1), {})])
+    assert words.tolist() == [2, 1, 3, 4]

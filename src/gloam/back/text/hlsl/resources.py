@@ -101,7 +101,13 @@ class HlslResources(Printer):
         words = self.text(value)
         if type.scalar.size == 4:
             words = self.bitcast(with_scalar(type, U32), type, words) if type.is_float else self.cast(value, U32)
-        self.line(f"{view[0]}.Store{self._method_suffix(type)}({view[1]}, {words});")
+        offset = view[1]
+        # glslang evaluates the arguments again for each word, and so would see the words that it has stored.
+        if type.count and f"{view[0]}.Load" in offset:
+            offset = self.temporary(U32, Code(offset)).text
+        if type.count and f"{view[0]}.Load" in words:
+            words = self.temporary(with_scalar(type, U32) if type.scalar.size == 4 else type, Code(words)).text
+        self.line(f"{view[0]}.Store{self._method_suffix(type)}({offset}, {words});")
 
     def length_of(self, pointer: Value) -> Code:
         buffer = self.text(pointer)
