@@ -7,6 +7,7 @@ import argparse
 import ast
 import inspect
 import math
+import os
 import runpy
 import subprocess
 import sys
@@ -227,7 +228,8 @@ def main():
     if arguments.first:
         print(*time_compiling(1))
         return
-    firsts = [subprocess.check_output([sys.executable, __file__, "--first"]).split() for _ in range(5)]
+    quiet = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # Its threads spin for a while after numpy is imported.
+    firsts = [subprocess.check_output([sys.executable, __file__, "--first"], env=quiet).split() for _ in range(5)]
     first = [min(map(float, times)) for times in zip(*firsts, strict=True)]
     lines = len(inspect.getsourcelines(march)[0])
     for title, (ours, reading) in [("first in a process", first), ("later", time_compiling(arguments.repeats))]:
