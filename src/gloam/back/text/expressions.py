@@ -204,7 +204,9 @@ class Expressions:
         return text
 
     def has_many_zeros(self, type: Type) -> bool:
-        return type.has_array and type.size > MAX_SPELLED_ZEROS and self.zero(type) is None
+        """Spelled out, some constant arrays of arrays come out wrong through glslang and Slang, so those count too."""
+        is_nested = isinstance(type.element, Array)
+        return type.has_array and (is_nested or type.size > MAX_SPELLED_ZEROS) and self.zero(type) is None
 
     def _made_zeros(self, type: Type) -> Code:
         """A call of a function that gives the zero value."""
