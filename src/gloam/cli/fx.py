@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Literal
 
 from gloam.cli.debugging import add_debug_options, debug_settings
-from gloam.cli.options import add_effect_options
+from gloam.cli.options import add_effect_options, name_value
 from gloam.cli.streams import UsageError, print_diagnostics
 from gloam.devices.cpu.settings import Debug
 from gloam.shader.languages import refusal
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, help="its suffix gives the format; - is a PNG on standard output")
     add("--shaders", action="append", default=[], metavar="ROOT", help="a folder to search for effects and textures")
     add("--technique", action="append", default=[], metavar="NAME", help="run these, in this order, and no others")
-    add("--set", type=_setting, action="append", default=[], metavar="[File.fx:]NAME=VALUE", help="change a setting")
+    add("--set", type=name_value, action="append", default=[], metavar="[File.fx:]NAME=VALUE", help="change a setting")
     add("--depth", metavar="FILE|none", help="a depth picture; a folder of them for a folder, or a video for a video")
     add(
         "--depth-kind",
@@ -43,13 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-q", "--quiet", action="store_true", help="show no progress, and do not say what ran")
     add_effect_options(parser)
     add_debug_options(parser, "--pixel", "X,Y", "the pixel")
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, _, value = text.partition("=")
-    if not name or not value:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
-    return name, value
 
 
 def _count(text: str) -> int:

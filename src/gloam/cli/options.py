@@ -82,12 +82,19 @@ def add_constant_option(parser: argparse.ArgumentParser) -> None:
 
 def _setting(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
+    if value in ("true", "false"):
+        return name, value == "true"
     try:
-        return name, value == "true" if value in ("true", "false") else int(
-            value, 0
-        ) if "x" in value.lower() else float(value)
+        return name, int(value, 0) if "x" in value.lower() else float(value)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=NUMBER, NAME=true or NAME=false") from None
+
+
+def name_value(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not name or not value:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
 
 
 def whole_numbers(text: str) -> tuple[int, ...]:

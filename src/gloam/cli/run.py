@@ -9,7 +9,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from gloam.cli.debugging import add_debug_options, debug_settings
-from gloam.cli.options import add_constant_option, add_source_options, load_shader, whole_numbers
+from gloam.cli.options import add_constant_option, add_source_options, load_shader, name_value, whole_numbers
 from gloam.cli.streams import UsageError, file_errors, write_output
 from gloam.core.textures import Texture
 from gloam.shader.languages import refusal
@@ -26,7 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the source, or - for standard input")
     # With nargs="*", argparse would take no binding that follows an option.
     bindings = parser.add_argument(
-        "bindings", type=_pair, nargs="+", default=[], metavar="NAME=VALUE", help=f"{VALUES}; NAME may be GROUP,BINDING"
+        "bindings",
+        type=name_value,
+        nargs="+",
+        default=[],
+        metavar="NAME=VALUE",
+        help=f"{VALUES}; NAME may be GROUP,BINDING",
     )
     bindings.required = False
     parser.add_argument(
@@ -38,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--save",
-        type=_pair,
+        type=name_value,
         action="append",
         default=[],
         metavar="NAME=OUT.npy",
@@ -54,13 +59,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_source_options(parser)
     add_debug_options(parser, "--invocation", "X,Y,Z", "the global id of the invocation")
-
-
-def _pair(text: str) -> tuple[str, str]:
-    name, _, value = text.partition("=")
-    if not name or not value:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
-    return name, value
 
 
 def run(arguments: argparse.Namespace) -> int:
