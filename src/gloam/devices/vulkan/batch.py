@@ -83,9 +83,7 @@ class VulkanBatch(Batch):
     def _bind(self, pipeline: VulkanPipeline, bindings: Bindings) -> None:
         self.recording.uses += bindings.values()  # The caller may yet change the mapping.
         self.recording.add("BindPipeline", pipeline.bind_point, pipeline.handle)
-        for variable in pipeline.immediates:
-            data = cast(bytes, bindings[variable])[: variable.store_type.size]
-            data += bytes(-len(data) % 4)
+        for data in pipeline.immediates.data(bindings):
             self.recording.add("PushConstants", pipeline.layout, pipeline.stages, 0, len(data), data)
         if pipeline.slots:
             sets = self._allocate_sets(pipeline)

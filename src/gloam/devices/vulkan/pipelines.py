@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gloam.back.spirv.writer import write_spirv
-from gloam.core.layout import round_up
 from gloam.core.textures import STORED, Texture
 from gloam.core.types import IMMEDIATE, STORAGE, UNIFORM
 from gloam.devices.formats import FORMATS
+from gloam.devices.immediates import Immediates
 from gloam.devices.needs import channels_written, fixed_size, narrowed, resources_of
 from gloam.devices.protocol import Blend, ColorTarget, DeviceError, Pipeline, RenderState, Stencil
 from gloam.devices.vulkan.api import VK, Fields, Handle, Owner, structure
@@ -57,14 +57,13 @@ class VulkanPipeline(Pipeline):
         self.owner = Owner(driver.device)
         self.stages = sum(VK("SHADER_STAGE", entry.stage, "BIT") for entry in entries)
         resources = resources_of(entries)
-        self.immediates = [variable for variable in resources if variable.space is IMMEDIATE]
+        self.immediates = Immediates(resources)
         self.slots = _slots([variable for variable in resources if variable.space is not IMMEDIATE])
         groups = max((slot.group + 1 for slot in self.slots), default=0)
         if groups > (most := driver.properties.limits.maxBoundDescriptorSets):
             raise DeviceError("vulkan", f"the shader uses group {groups - 1}, and {driver.name} has only {most} groups")
         self.set_layouts = [self._set_layout(group) for group in range(groups)]
-        pushed = max((round_up(variable.store_type.size, 4) for variable in self.immediates), default=0)
-        ranges = [{"stageFlags": self.stages, "size": pushed}] if pushed else []
+        ranges = [{"stageFlags": self.stages, "size": self.immediates.size}] if self.immediates.size else []
         self.layout = self.owner.create("PipelineLayout", pSetLayouts=self.set_layouts, pPushConstantRanges=ranges)
 
     def _set_layout(self, group: int) -> Handle:

@@ -101,15 +101,14 @@ class WgpuBatch(Batch):
         groups = [
             self.gpu.create_bind_group(layout=layout, entries=entries[index]) for index, layout in enumerate(layouts)
         ]
-        pushed = [cast(bytes, bindings[variable])[: variable.store_type.size] for variable in pipeline.immediates]
+        pushed = pipeline.immediates.data(bindings)
 
         def bind(encoder: Any) -> None:
             encoder.set_pipeline(handle)
             for index, group in enumerate(groups):
                 encoder.set_bind_group(index, group)
             for data in pushed:
-                words = data + bytes(-len(data) % 4)
-                encoder.set_immediates(0, words, 0, len(words))
+                encoder.set_immediates(0, data, 0, len(data))
 
         return bind
 

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from gloam.back.text.naga import write_for_naga
-from gloam.core.layout import round_up
 from gloam.core.types import IMMEDIATE
 from gloam.devices.bind_groups import bind_group_layouts
+from gloam.devices.immediates import Immediates
 from gloam.devices.needs import channels_written, narrowed, resources_of
 from gloam.devices.protocol import ColorTarget, Pipeline, RenderState, Stencil
 from gloam.devices.wgpu.errors import reporting
@@ -23,7 +23,7 @@ class WgpuPipeline(Pipeline):
         self.stages = [self._stage(module, entry) for entry in entries]
         self.groups = bind_group_layouts(module, entries)
         resources = resources_of(entries)
-        self.immediates = [variable for variable in resources if variable.space is IMMEDIATE]
+        self.immediates = Immediates(resources)
         self.variables = {(each.group, each.binding): each for each in resources if each.space is not IMMEDIATE}
         self._variants: dict[bool, tuple[Any, list[Any]]] = {}
 
@@ -39,10 +39,11 @@ class WgpuPipeline(Pipeline):
         """wgpu's pipeline and the layouts of its groups. Only one that does not filter can sample every format."""
         if filters not in self._variants:
             groups = [[_loosened(entry, filters) for entry in group] for group in self.groups]
-            pushed = max((round_up(variable.store_type.size, 4) for variable in self.immediates), default=0)
             with reporting("build the pipeline"):
                 layouts = [self.gpu.create_bind_group_layout(entries=group) for group in groups]
-                layout = self.gpu.create_pipeline_layout(bind_group_layouts=layouts, immediate_size=pushed)
+                layout = self.gpu.create_pipeline_layout(
+                    bind_group_layouts=layouts, immediate_size=self.immediates.size
+                )
                 self._variants[filters] = self._build(layout), layouts
         return self._variants[filters]
 
