@@ -1,8 +1,15 @@
-"""Text that knows how tightly it binds. The levels are coarse enough that one set of parentheses suits every target."""
+"""Pieces of text: expressions that know how tightly they bind, and lists that wrap.
+
+The levels are coarse enough that one set of parentheses suits every target.
+"""
 
 from typing import Final
 
 from gloam.core import ops
+
+INDENT: Final = "    "
+LINE_WIDTH: Final = 100  # At which lists are wrapped.
+LANES: Final = [".x", ".y", ".z", ".w"]
 
 BRACES: Final = 0  # A list that can only initialise a declaration.
 CHOICE: Final = 1
@@ -23,6 +30,9 @@ class Code:
     def at(self, level: int) -> str:
         """The text, in parentheses if it binds less tightly than `level`."""
         return self.text if self.level >= level else f"({self.text})"
+
+
+UNSET: Final = Code("")
 
 
 class Operator:
@@ -55,6 +65,24 @@ class Binary(Code):
 
 def prefixed(symbol: str, operand: Code) -> Code:
     return Code(symbol + operand.at(ATOM), PREFIX)
+
+
+def wrapped(opening: str, items: list[str], closing: str) -> str:
+    """On one line if that is short, and otherwise an item a line."""
+    line = ", ".join(items)
+    if len(opening) + len(line) <= LINE_WIDTH:
+        return f"{opening}{line}{closing}"
+    return opening + ",".join([f"\n{INDENT}{item}" for item in items]) + f"\n{closing}"
+
+
+def filled_lines(opening: str, items: list[str], closing: str) -> str:
+    """On one line if that is short, and otherwise as many to a line as fit."""
+    line = ", ".join(items)
+    if len(items) < 2 or len(line) <= LINE_WIDTH:
+        return f"{opening}{line}{closing}"
+    count = max(LINE_WIDTH * len(items) // len(line), 1)
+    rows = [f"\n{INDENT}{', '.join(items[at : at + count])}" for at in range(0, len(items), count)]
+    return f"{opening}{','.join(rows)}\n{closing}"
 
 
 LOGICAL_AND: Final = Operator("&&", LOGIC, COMPARISON)

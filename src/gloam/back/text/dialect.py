@@ -59,8 +59,12 @@ class Dialect:
     """`scalars` has the name of each type and the suffix of its literals, or None if they are written as conversions.
 
     No name may be one of `keywords`, and only a member may be one of `builtins`. `bit_functions` has, for a float
-    type, what makes its bits unsigned and what makes them a float again. Where `members_hide_types`, as in C++,
-    a member cannot share its name with the type of another.
+    type, what makes its bits unsigned and what makes them a float again. Where a dialect
+    - `allows_unicode`, names may have letters beyond ASCII;
+    - `has_do`, a loop can test its condition at the end;
+    - `has_struct_literals`, an array or a struct can be made within an expression;
+    - `scopes_counters`, what a `for` declares is gone after it;
+    - has `members_hide_types`, as C++ does, a member cannot share its name with the type of another.
     """
 
     def __init__(
@@ -71,9 +75,18 @@ class Dialect:
         keywords: frozenset[str],
         builtins: frozenset[str],
         bit_functions: dict[Type, tuple[str, str]] | None = None,
+        *,
+        allows_unicode: bool = False,
+        has_do: bool = True,
+        has_struct_literals: bool = True,
+        scopes_counters: bool = True,
         members_hide_types: bool = False,
     ) -> None:
         self.name = name
+        self.allows_unicode = allows_unicode
+        self.has_do = has_do
+        self.has_struct_literals = has_struct_literals
+        self.scopes_counters = scopes_counters
         self.members_hide_types = members_hide_types
         self.scalars = scalars
         self.keywords = keywords

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from typing import Final
 
-from gloam.back.text.code import Code
+from gloam.back.text.code import INDENT, UNSET, Code
 from gloam.back.text.dialect import Dialect
-from gloam.back.text.expressions import INDENT, UNSET
+from gloam.back.text.loops import Loops
 from gloam.back.text.names import MACRO_PREFIX
 from gloam.back.text.plan import Plan
 from gloam.back.text.slots import EVERY_ENTRY, BindingMap, Resource, Slot, assign_slots
-from gloam.back.text.statements import Statements
 from gloam.back.text.structs import Packing
 from gloam.core import ops
 from gloam.core.constants import Constant, Override, zero
 from gloam.core.types import HANDLE, INPUT, OUTPUT, PRIVATE, WORKGROUP, Array, Pointer, Type, Value
-from gloam.ir.module import Call, EntryPoint, Function, Global, Instruction, Module, Varying
+from gloam.ir.module import FRAGMENT, VERTEX, Call, EntryPoint, Function, Global, Instruction, Module, Varying
 
 # What every target can compute while it compiles, of integers.
 CONSTANT_OPS: Final = (
@@ -37,18 +36,11 @@ class Written:
         self.sized_buffers: list[str] = []
 
 
-class Printer(Statements):
+class Printer(Loops):
     """`module` must have been legalised for this target."""
 
-    def __init__(
-        self,
-        module: Module,
-        dialect: Dialect,
-        packing: Packing | None,
-        binding_map: BindingMap,
-        allows_unicode: bool = False,
-    ) -> None:
-        super().__init__(module, dialect, packing, allows_unicode)
+    def __init__(self, module: Module, dialect: Dialect, packing: Packing | None, binding_map: BindingMap) -> None:
+        super().__init__(module, dialect, packing)
         self.binding_map = binding_map
         self.written = Written()
         self.version_noun = ""  # What the target calls a version, if one was chosen.
@@ -67,7 +59,7 @@ class Printer(Statements):
     def write(self) -> Written:
         module, written = self.module, self.written
         for function in module.functions:
-            self.plans[function] = Plan(function, self.plans, self.has_struct_literals())
+            self.plans[function] = Plan(function, self.plans, self.dialect.has_struct_literals)
         entries = {entry.function: entry for entry in module.entry_points}
         for entry in module.entry_points:
             written.entry_names[entry.name] = self.function_names[entry.function] = self.entry_name(entry)
@@ -266,7 +258,7 @@ class Printer(Statements):
         """It must put in `outer` how each input and output is reached, or UNSET for an output that has no effect."""
         raise NotImplementedError
 
-    def interface_struct(self, entry: EntryPoint, role: str, variables: list[Global], holder: str) -> str:
+    def _interface_struct(self, entry: EntryPoint, role: str, variables: list[Global], holder: str) -> str:
         """Declares a struct of inputs or outputs, which a variable called `holder` has, and gives its name."""
         names, members = self.member_names(), []
         for variable in variables:
@@ -280,9 +272,20 @@ class Printer(Statements):
     def varying_declarator(self, entry: EntryPoint, variable: Global, name: str) -> str:
         raise NotImplementedError
 
+    def input_parameters(self, entry: EntryPoint, inputs: list[Global]) -> list[str]:
+        for variable in inputs:
+            self.outer[variable] = Code(self.names.local(variable.name))
+        return [self.varying_declarator(entry, variable, self.text(variable)) for variable in inputs]
+
+    def input_struct(self, entry: EntryPoint, inputs: list[Global]) -> str:
+        """Gives the parameter that holds them."""
+        holder = self.names.local("input")
+        return f"{self._interface_struct(entry, 'input', inputs, holder)} {holder}"
+
     def returned_struct(self, entry: EntryPoint, outputs: list[Global]) -> str:
+        """Gives the name of its type."""
         self.returned = self.names.local("output")
-        return self.interface_struct(entry, "output", outputs, self.returned)
+        return self._interface_struct(entry, "output", outputs, self.returned)
 
     def without_point_size(self, outputs: list[Global]) -> list[Global]:
         """For a target whose points are always one pixel."""
@@ -325,6 +328,11 @@ class Printer(Statements):
 def varying_of(variable: Global) -> Varying:
     assert variable.varying is not None
     return variable.varying
+
+
+def is_interpolated(entry: EntryPoint, variable: Global) -> bool:
+    """Whether an input or an output passes from a vertex stage to a fragment stage."""
+    return entry.stage == (FRAGMENT if variable.space is INPUT else VERTEX)
 
 
 def _grouped(declarations: list[str]) -> list[str]:

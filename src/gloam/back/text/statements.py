@@ -1,38 +1,22 @@
-"""The printer's second layer: the body of a function. The defaults are those of the C-like targets."""
+"""The printer's fourth layer: variables, blocks and branches."""
 
 from __future__ import annotations
 
 from typing import Final
 
 from gloam.back.text import code
-from gloam.back.text.code import BRACES, Binary, Code
+from gloam.back.text.code import BRACES, INDENT, UNSET, Binary, Code
 from gloam.back.text.dialect import Dialect
-from gloam.back.text.expressions import INDENT, UNSET, Expressions
+from gloam.back.text.expressions import Expressions
 from gloam.back.text.plan import Plan
 from gloam.back.text.structs import Packing
 from gloam.back.text.variables import Variable, Variables
 from gloam.core import ops
-from gloam.core.constants import Constant, filled, is_filled_with, zero
-from gloam.core.types import BOOL, VOID, Scalar, Type, Value
-from gloam.ir.module import WRITTEN_AS_FOR, Construct, Function, Instruction, Module, Parameter
+from gloam.core.constants import Constant, filled, zero
+from gloam.core.types import VOID, Scalar, Type, Value
+from gloam.ir.module import Construct, Function, Instruction, Module, Parameter
 
 ONES: Final = ("1", "1u")
-
-
-class Loop:
-    """The parts of a loop, written but not yet put together. `exit` is the condition that ends its continuing block."""
-
-    def __init__(self, construct: Construct, is_endless: bool) -> None:
-        self.construct = construct
-        self.start = ""
-        self.condition = ""
-        self.body: list[str] = []
-        self.continuing: list[str] = []
-        self.exit: Value | None = None
-        self.is_continued = False  # By a `continue` that is written out.
-        self.is_endless = is_endless  # It may be that no `break` leaves it.
-        self.breaks_with_values = False  # In its continuing block, which then has no `exit`.
-        self.declares = False  # In its continuing block.
 
 
 class Statements(Expressions):
@@ -40,14 +24,11 @@ class Statements(Expressions):
     variables: Variables
     function: Function
 
-    def __init__(self, module: Module, dialect: Dialect, packing: Packing | None, allows_unicode: bool = False) -> None:
-        super().__init__(module, dialect, packing, allows_unicode)
+    def __init__(self, module: Module, dialect: Dialect, packing: Packing | None) -> None:
+        super().__init__(module, dialect, packing)
         self.lines: list[str] = []
         self.indent = INDENT
-        self.loops: list[Loop] = []
-        self.continuing = 0  # How many continuing blocks are open. In them, nothing marks a loop that has no end.
         self.newest: Variable | None = None  # That was declared by the last line.
-        self.counter: Value | None = None  # Of a loop: one more than it cannot overflow.
 
     def begin_function(self, function: Function, plan: Plan) -> None:
         self.function, self.plan, self.variables = function, plan, Variables(function, plan)
@@ -126,13 +107,13 @@ class Statements(Expressions):
             step = self.nested[part.id] if part.id >= 0 else None
         self.assign(place, part.type, self.value(part))
 
-    def _moves(self, jump: Instruction) -> list[tuple[Parameter, Value]]:
+    def moves(self, jump: Instruction) -> list[tuple[Parameter, Value]]:
         """What a jump must copy."""
         variables = self.variables
         pairs = zip(variables.targets[jump], jump.operands, strict=False)
         return [(target, value) for target, value in pairs if variables.of(target) is not variables.of(value)]
 
-    def _pass_values(self, moves: list[tuple[Parameter, Value]]) -> None:
+    def pass_values(self, moves: list[tuple[Parameter, Value]]) -> None:
         """All are read before any is set."""
         overwritten: set[Variable | None] = set()
         given: list[Code] = []
@@ -150,7 +131,7 @@ class Statements(Expressions):
             op = statement.op
             self.span = statement.span
             if isinstance(statement, Construct):
-                self._construct(statement, self.continuing > 0 or statements[position + 1].op is ops.UNREACHABLE)
+                self._construct(statement, statements[position + 1])
             elif op is ops.STORE:
                 self.store(statement.operands[0], statement.operands[1])
             elif op is ops.INSERT:
@@ -194,12 +175,11 @@ class Statements(Expressions):
             if previous.op is not ops.IF:  # Compilers see for themselves that both arms have left.
                 self.return_unreachably()
         else:
-            self._pass_values(self._moves(jump))
+            self.pass_values(self.moves(jump))
             if op is ops.BREAK:
                 self.line("break;")
-            elif op is ops.CONTINUE and jump is not self.loops[-1].construct.blocks[0].instructions[-1]:
-                self.loops[-1].is_continued = True
-                self.line("continue;")
+            elif op is ops.CONTINUE:
+                self.continue_(jump)
 
     def return_(self, value: str) -> None:
         if value or self.indent != INDENT:
@@ -216,15 +196,21 @@ class Statements(Expressions):
         """What asks for a loop to be unrolled or a branch flattened."""
         return ""
 
-    def _construct(self, construct: Construct, is_endless: bool) -> None:
+    def _construct(self, construct: Construct, following: Instruction) -> None:
         if construct.op is ops.LOOP:
-            self._loop(Loop(construct, is_endless))
+            self.loop(construct, following.op is ops.UNREACHABLE)
         elif construct.op is ops.IF:
             self._if(construct)
         else:
             self._switch(construct)
 
-    def _place_all(self, parameters: list[Parameter]) -> None:
+    def loop(self, construct: Construct, is_endless: bool) -> None:
+        raise NotImplementedError
+
+    def continue_(self, jump: Instruction) -> None:
+        raise NotImplementedError
+
+    def place_all(self, parameters: list[Parameter]) -> None:
         for parameter in parameters:
             self._set(parameter, None)
 
@@ -234,10 +220,10 @@ class Statements(Expressions):
         arms = [self.plan.statements[block] for block in construct.blocks]
         for side in (1, 0):
             if self._sets_defaults(arms[side]):
-                self._pass_values(self._moves(arms[side][0]))
+                self.pass_values(self.moves(arms[side][0]))
                 arms[side] = []
                 break
-        self._place_all(construct.results)
+        self.place_all(construct.results)
         opening = ""
         while True:
             condition = construct.operands[0]
@@ -252,7 +238,7 @@ class Statements(Expressions):
                 break
             construct, opening = chained, "} else "
             arms = [self.plan.statements[block] for block in construct.blocks]
-            self._place_all(construct.results)
+            self.place_all(construct.results)
         if not self._is_empty(arms[1]):
             self.line("} else {")
             self._indented(arms[1])
@@ -263,13 +249,13 @@ class Statements(Expressions):
         return variable is not None and variable.name != ""
 
     def _is_empty(self, arm: list[Instruction]) -> bool:
-        return not arm or (arm[0].op is ops.YIELD and not self._moves(arm[0]))
+        return not arm or (arm[0].op is ops.YIELD and not self.moves(arm[0]))
 
     def _sets_defaults(self, arm: list[Instruction]) -> bool:
         """Whether all that an arm does can be done where new variables are declared, ahead of the branch."""
         if arm[0].op is not ops.YIELD:
             return False
-        for target, value in self._moves(arm[0]):
+        for target, value in self.moves(arm[0]):
             if self._is_declared(target) or (value.id >= 0 and self.nested[value.id] is not None):
                 return False
         return True
@@ -282,9 +268,18 @@ class Statements(Expressions):
             return first if all(self._is_declared(result) for result in first.results) else None
         return None
 
+    def _break_if(self, jump: Instruction) -> None:
+        self.line(self.heading("if", self.text(jump.operands[-1])))
+        outer = self.indent
+        self.indent += INDENT
+        self.pass_values(self.moves(jump))
+        self.line("break;")
+        self.indent = outer
+        self.line("}")
+
     def _switch(self, construct: Construct) -> None:
         selector, outer = construct.operands[0], self.indent
-        self._place_all(construct.results)
+        self.place_all(construct.results)
         self.line(self.heading("switch", self.text(selector)))
         self.indent += INDENT
         for block in construct.blocks:
@@ -301,138 +296,3 @@ class Statements(Expressions):
 
     def end_case(self) -> None:
         self.line("}")
-
-    # Loops
-
-    def _break_if(self, jump: Instruction) -> None:
-        self.line(self.heading("if", self.text(jump.operands[-1])))
-        outer = self.indent
-        self.indent += INDENT
-        self._pass_values(self._moves(jump))
-        self.line("break;")
-        self.indent = outer
-        self.line("}")
-
-    def _loop(self, loop: Loop) -> None:
-        construct = loop.construct
-        body, continuing = [self.plan.statements[block] for block in construct.blocks]
-        counter = self._enter_loop(construct)
-        start = len(self.lines) - 1
-        if body[0].op is ops.BREAK_IF and not self._moves(body[0]):
-            loop.condition, body = self.negated(body[0].operands[-1]).text, body[1:]
-        if len(continuing) > 1 and continuing[-2].op is ops.BREAK_IF:
-            loop.breaks_with_values = bool(self._moves(continuing[-2]) or self._moves(continuing[-1]))
-            if not loop.breaks_with_values:
-                loop.exit, continuing = continuing[-2].operands[-1], continuing[:-2]
-        lines, outer, kept = self.lines, self.indent, len(self.names.locals)
-        self.loops.append(loop)
-        self.indent, self.lines, self.newest = outer + INDENT, loop.body, None
-        self.statements(body)
-        self.lines, self.newest, in_body = loop.continuing, None, len(self.names.locals)
-        self.counter = self._bounded_counter(loop)
-        self.continuing += 1
-        self.statements(continuing)
-        self.counter, self.continuing = None, self.continuing - 1
-        loop.declares = len(self.names.locals) > in_body
-        self.loops.pop()
-        self.indent, self.lines = outer, lines
-        steps = self.steps(loop)
-        if steps and counter is not None:
-            loop.start = lines.pop(start).strip()[:-1]
-        self._write_loop(loop, steps)
-        ends_counter = loop.start and self.names.locals[kept - 1] == counter and self.scopes_counters()
-        self.names.release(kept - 1 if ends_counter else kept)
-
-    def scopes_counters(self) -> bool:
-        """Whether what a `for` declares is gone after it."""
-        return True
-
-    def _enter_loop(self, construct: Construct) -> str | None:
-        """Gives the name of the variable that the last line declares, if only the loop needs it."""
-        body, continuing = construct.blocks
-        moves = self._moves(construct)
-        stepped = {self.variables.of(each) for each in self.plan.statements[continuing]}
-        moves = [
-            move for is_last in (False, True) for move in moves if (self.variables.of(move[0]) in stepped) == is_last
-        ]
-        started = {self.variables.of(each) for each in body.parameters}
-        self._place_all(
-            [each for each in continuing.parameters + construct.results if self.variables.of(each) not in started]
-        )
-        self._pass_values(moves)
-        self._place_all(body.parameters + continuing.parameters + construct.results)
-        newest = self.newest
-        is_own = newest is not None and newest in stepped and newest.last_id <= continuing.instructions[-1].id
-        return newest.name if newest is not None and is_own else None
-
-    def _bounded_counter(self, loop: Loop) -> Value | None:
-        """The `i` of a loop that goes on only while `i < n`."""
-        first = self.plan.statements[loop.construct.blocks[0]][0]
-        test = first.operands[-1] if loop.condition else None
-        if isinstance(test, Instruction) and test.op is ops.NOT:
-            test = test.operands[0]
-            return test.operands[0] if isinstance(test, Instruction) and test.op is ops.LESS else None
-        return None
-
-    def cannot_overflow(self, instruction: Instruction) -> bool:
-        operands = instruction.operands
-        return instruction.op is ops.ADD and operands[0] is self.counter and is_filled_with(operands[1], 1)
-
-    def steps(self, loop: Loop) -> str:
-        """The continuing block as the third clause of a `for`, if it can be that and should."""
-        if (
-            loop.declares
-            or loop.exit is not None
-            or not (loop.is_continued or loop.construct.immediate & WRITTEN_AS_FOR)
-        ):
-            return ""
-        steps = [line.strip() for line in loop.continuing]
-        return ", ".join([step[:-1] for step in steps]) if all(step[-1] == ";" for step in steps) else ""
-
-    def _write_loop(self, loop: Loop, steps: str) -> None:
-        hint = self.hint(loop.construct)
-        if steps:
-            self.line(f"{hint}for ({loop.start}; {loop.condition or 'true'}; {steps}) {{")
-            self.lines += loop.body
-        elif not loop.is_continued or (not loop.continuing and loop.exit is None):
-            self.write_plain_loop(loop, hint)
-            return
-        else:
-            self.write_continued_loop(loop, hint)
-        self.line("}")
-
-    def write_plain_loop(self, loop: Loop, hint: str) -> None:
-        """One that can only come to its continuing block by running on into it."""
-        if loop.exit is not None and not loop.condition and not loop.declares and self.has_do():
-            self.line(hint + "do {")
-            self.lines += loop.body + loop.continuing
-            self.line(f"}} while ({self.negated(loop.exit).text});")
-            return
-        self.line(self.loop_heading(loop, hint))
-        self.lines += loop.body + loop.continuing + self.exit_lines(loop)
-        self.line("}")
-
-    def has_do(self) -> bool:
-        return True
-
-    def loop_heading(self, loop: Loop, hint: str) -> str:
-        return self.heading(hint + "while", loop.condition or "true")
-
-    def exit_lines(self, loop: Loop) -> list[str]:
-        return [] if loop.exit is None else self.break_lines(self.text(loop.exit))
-
-    def break_lines(self, condition: str) -> list[str]:
-        inner = self.indent + INDENT
-        return [inner + self.heading("if", condition), f"{inner}{INDENT}break;", inner + "}"]
-
-    def write_continued_loop(self, loop: Loop, hint: str) -> None:
-        """The continuing block comes first, and is skipped in the first pass."""
-        inner = self.indent + INDENT
-        again = self.names.claim("again")
-        self.line(self.declaration(BOOL, again, Code("false"), True) + ";")
-        self.line(self.heading(hint + "while", "true"))
-        self.lines.append(inner + self.heading("if", again))
-        self.lines += [INDENT + line for line in loop.continuing + self.exit_lines(loop)]
-        self.lines += [inner + "}", f"{inner}{again} = true;"]
-        self.lines += self.break_lines(f"!({loop.condition})") if loop.condition else []
-        self.lines += loop.body

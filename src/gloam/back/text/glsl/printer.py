@@ -2,48 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Final
-
-from gloam.back.text.code import ATOM, Code, prefixed
-from gloam.back.text.expressions import UNSET
+from gloam.back.text.code import Code
 from gloam.back.text.glsl import tables
-from gloam.back.text.glsl.tables import ES, OPENGL, VULKAN
-from gloam.back.text.glsl.textures import ACCESS_QUALIFIERS, GlslTextures
-from gloam.back.text.printer import Written, varying_of
+from gloam.back.text.glsl.operations import GlslOperations
+from gloam.back.text.glsl.tables import ES, VULKAN
+from gloam.back.text.glsl.textures import ACCESS_QUALIFIERS
+from gloam.back.text.printer import Written, is_interpolated, varying_of
 from gloam.back.text.slots import BindingMap, Resource
 from gloam.back.text.structs import Packing, Record, has_natural_strides, innermost, parts_within
 from gloam.core import ops
 from gloam.core.constants import Constant, Override, zero
 from gloam.core.layout import STD140
 from gloam.core.textures import COMPARISON_SAMPLER, STORED, Sampler, Texture
-from gloam.core.types import (
-    F16,
-    IMMEDIATE,
-    INPUT,
-    READ,
-    STORAGE,
-    TEXEL,
-    VOID,
-    WORKGROUP,
-    Array,
-    Matrix,
-    Pointer,
-    Scalar,
-    Struct,
-    Type,
-    Value,
-    Vector,
-)
-from gloam.ir.module import FRAGMENT, VERTEX, EntryPoint, Global, Instruction, Module
+from gloam.core.types import F16, IMMEDIATE, INPUT, READ, STORAGE, VOID, WORKGROUP, Struct, Value
+from gloam.ir.module import EntryPoint, Global, Module
 from gloam.ir.reach import instructions_in, texture_reads
 from gloam.passes.legalise import legalise
 from gloam.passes.target import Target, obeys
 
-MEMORY_BARRIERS: Final = {
-    ops.WORKGROUP_MEMORY: "memoryBarrierShared",
-    ops.STORAGE_MEMORY: "memoryBarrierBuffer",
-    ops.TEXTURE_MEMORY: "memoryBarrierImage",
-}
 # A texture and its sampler, or a resource and "", by name.
 Unit = tuple[str, str]
 
@@ -94,16 +70,7 @@ def _samplers_by_texture(module: Module) -> dict[Value, list[Global | None]]:
     return found
 
 
-def _is_misfolded(type: Type) -> bool:
-    """glslang makes nonsense of `mat2[1][3](x)` if x is a constant, so there it is given a variable."""
-    return type.count == 1 and isinstance(type.element, Array) and isinstance(innermost(type), Matrix)
-
-
-def _has_misfolded(type: Type) -> bool:
-    return isinstance(type, Array) and (_is_misfolded(type) or _has_misfolded(type.element))
-
-
-class GlslPrinter(GlslTextures):
+class GlslPrinter(GlslOperations):
     def __init__(self, module: Module, profile: str, binding_map: BindingMap, declared: Module | None) -> None:
         super().__init__(module, profile, binding_map)
         self.declared = declared
@@ -114,69 +81,6 @@ class GlslPrinter(GlslTextures):
             f"#extension {each} : require" for each in sorted(self.extensions)
         ]
         return lines + (["", "precision highp float;", "precision highp int;"] if self.profile == ES else [])
-
-    # Types and operations
-
-    def spell_type(self, type: Type) -> str:
-        if isinstance(type, Array):
-            return self.declarator(type, "").replace(" [", "[", 1)
-        if isinstance(type, (Vector, Matrix)):
-            self.type_name(type.scalar)
-            shape = f"mat{type.count}" if type.count == type.element.count else type.name.partition("<")[0]
-            return tables.PREFIXES.get(type.scalar, type.scalar.name) + shape
-        if isinstance(type, Scalar) and type not in tables.PREFIXES:
-            self.require(f"GL_EXT_shader_explicit_arithmetic_types_{'float' if type.is_float else 'int'}{type.bits}")
-        return super().spell_type(type)
-
-    def composite(self, constant: Constant) -> Code:
-        if self.profile == ES or not _is_misfolded(constant.type):
-            return super().composite(constant)
-        only, name = self.at_module_scope(constant.part(0)), self.names.claim("element")
-        self.tables.append(f"{self.declarator(constant.type.element, name)} = {only};")
-        return self.aggregate(constant.type, [name])
-
-    def constant_declaration(self, type: Type, name: str, initializer: str) -> str:
-        declaration = super().constant_declaration(type, name, initializer)
-        is_computed = self.profile != ES and any(_has_misfolded(part) for part in parts_within(type))
-        return declaration.removeprefix("const ") if is_computed else declaration
-
-    def spell(self, instruction: Instruction, form: str) -> Code:
-        op = instruction.op
-        if op.effect != ops.PURE:
-            if op in tables.SUBGROUP_EXTENSIONS:
-                self.require(f"GL_KHR_shader_subgroup_{tables.SUBGROUP_EXTENSIONS[op]}")
-                if instruction.type.scalar is F16:
-                    self.require("GL_EXT_shader_subgroup_extended_types_float16")
-            elif instruction.immediate:
-                self.require("GL_ARB_derivative_control", OPENGL)
-                form = form.removesuffix("Fine").removesuffix("Coarse") if self.profile == ES else form
-        return super().spell(instruction, form)
-
-    def select_lanes(self, instruction: Instruction) -> Code:
-        if not instruction.type.is_float:
-            self.require("GL_EXT_shader_integer_mix", OPENGL)
-        return self.call("mix", self.texts(instruction.operands))
-
-    def length_of(self, pointer: Value) -> Code:
-        return Code(f"uint({self.text(pointer)}.length())")
-
-    def special(self, instruction: Instruction) -> Code:
-        op, operands = instruction.op, instruction.operands
-        if op is ops.BARRIER:
-            waits = not instruction.immediate & ops.WITHOUT_WAITING
-            for memory, name in MEMORY_BARRIERS.items():
-                if instruction.immediate & memory and not (waits and memory == ops.WORKGROUP_MEMORY):
-                    self.line(f"{name}();")
-            return Code("barrier()") if waits else UNSET
-        if op not in tables.ATOMICS:
-            return super().special(instruction)
-        pointer = operands[0].type
-        name = "imageAtomic" if isinstance(pointer, Pointer) and pointer.space is TEXEL else "atomic"
-        if op is ops.ATOMIC_SUBTRACT:
-            values = [prefixed("-", self.value(operands[1])).text]
-        else:
-            values = self.texts(operands[1:] or [zero(instruction.type)])
-        return self.call(name + tables.ATOMICS[op], [self.value(operands[0]).at(ATOM), *values])
 
     # Resources
 
@@ -333,7 +237,7 @@ class GlslPrinter(GlslTextures):
         if varying.blend_source >= 0:
             self.require("GL_EXT_blend_func_extended", ES)
             place += f", index = {varying.blend_source}"
-        if entry.stage == (FRAGMENT if is_input else VERTEX):
+        if is_interpolated(entry, variable):
             for word in (varying.interpolation, varying.sampling):
                 qualifiers += tables.QUALIFIERS.get(word, "")
                 self._require_for(word)

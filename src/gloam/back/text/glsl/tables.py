@@ -104,30 +104,30 @@ ROWS: Final[dict[Op, str | Spelling]] = {
     ops.QUAD_SWAP: Spelling("", "subgroupQuadSwapHorizontal", "subgroupQuadSwapVertical", "subgroupQuadSwapDiagonal"),
 }
 # The last part of the name of each GL_KHR_shader_subgroup extension.
-_SUBGROUP_EXTENSIONS: Final = {
-    "basic": [ops.SUBGROUP_ELECT],
-    "vote": [ops.SUBGROUP_ALL, ops.SUBGROUP_ANY],
-    "arithmetic": [
-        ops.SUBGROUP_ADD,
-        ops.SUBGROUP_MULTIPLY,
-        ops.SUBGROUP_MIN,
-        ops.SUBGROUP_MAX,
-        ops.SUBGROUP_AND,
-        ops.SUBGROUP_OR,
-        ops.SUBGROUP_XOR,
-    ],
-    "ballot": [ops.SUBGROUP_BALLOT, ops.SUBGROUP_BROADCAST, ops.SUBGROUP_BROADCAST_FIRST],
-    "shuffle": [ops.SUBGROUP_SHUFFLE, ops.SUBGROUP_SHUFFLE_XOR],
-    "shuffle_relative": [ops.SUBGROUP_SHUFFLE_UP, ops.SUBGROUP_SHUFFLE_DOWN],
-    "quad": [ops.QUAD_BROADCAST, ops.QUAD_SWAP],
+SUBGROUP_EXTENSIONS: Final = {
+    op: extension
+    for extension, names in {
+        "basic": "subgroup_elect",
+        "vote": "subgroup_all subgroup_any",
+        "arithmetic": "subgroup_add subgroup_multiply subgroup_min subgroup_max subgroup_and subgroup_or subgroup_xor",
+        "ballot": "subgroup_ballot subgroup_broadcast subgroup_broadcast_first",
+        "shuffle": "subgroup_shuffle subgroup_shuffle_xor",
+        "shuffle_relative": "subgroup_shuffle_up subgroup_shuffle_down",
+        "quad": "quad_broadcast quad_swap",
+    }.items()
+    for op in same_names(names)
 }
-SUBGROUP_EXTENSIONS: Final = {op: name for name, members in _SUBGROUP_EXTENSIONS.items() for op in members}
 # What follows `atomic` or `imageAtomic`.
 ATOMICS: Final = {
     ops.ATOMIC_LOAD: "Or", ops.ATOMIC_STORE: "Exchange", ops.ATOMIC_ADD: "Add", ops.ATOMIC_SUBTRACT: "Add",
     ops.ATOMIC_MAX: "Max", ops.ATOMIC_MIN: "Min", ops.ATOMIC_AND: "And", ops.ATOMIC_OR: "Or", ops.ATOMIC_XOR: "Xor",
     ops.ATOMIC_EXCHANGE: "Exchange", ops.ATOMIC_COMPARE_EXCHANGE: "CompSwap",
 }  # fmt: skip
+MEMORY_BARRIERS: Final = {
+    ops.WORKGROUP_MEMORY: "memoryBarrierShared",
+    ops.STORAGE_MEMORY: "memoryBarrierBuffer",
+    ops.TEXTURE_MEMORY: "memoryBarrierImage",
+}
 
 INPUTS: Final = {
     "vertex_index": "uint(gl_VertexIndex)",

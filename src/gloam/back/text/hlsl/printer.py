@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from gloam.back.text.code import ATOM, PREFIX, Code
-from gloam.back.text.expressions import LANES, wrapped
+from gloam.back.text.code import ATOM, BRACES, LANES, PREFIX, Code, filled_lines, wrapped
 from gloam.back.text.hlsl import tables
 from gloam.back.text.hlsl.resources import HlslResources, RegisterPacking
-from gloam.back.text.printer import Written, varying_of
+from gloam.back.text.printer import Written, is_interpolated, varying_of
 from gloam.back.text.slots import BindingMap, Resource
 from gloam.back.text.structs import Field, innermost
 from gloam.core import ops
@@ -19,7 +18,6 @@ from gloam.ir.module import (
     FRAGMENT,
     PREFER_BRANCHES,
     PREFER_FLAT,
-    VERTEX,
     Construct,
     EntryPoint,
     Global,
@@ -87,11 +85,8 @@ class HlslPrinter(HlslResources):
     def _member(self, type: Type, name: str) -> str:
         return "row_major " * isinstance(innermost(type), Matrix) + self.declarator(type, name)
 
-    def has_struct_literals(self) -> bool:
-        return False
-
     def aggregate(self, type: Type, parts: list[str]) -> Code:
-        return self.braces(parts)
+        return Code(filled_lines("{", parts, "}"), BRACES)
 
     def zero(self, type: Type) -> Code | None:
         return None if isinstance(type, Array) else Code(f"({self.type_name(type)})0", PREFIX)
@@ -120,16 +115,11 @@ class HlslPrinter(HlslResources):
 
     def special(self, instruction: Instruction) -> Code:
         op, bits = instruction.op, instruction.immediate
-        if op is ops.DISCARD:
-            return Code("discard")
         if op is ops.BARRIER:
             outer = bits & (ops.STORAGE_MEMORY | ops.TEXTURE_MEMORY)
             scope = "Group" if not outer else "All" if bits & ops.WORKGROUP_MEMORY else "Device"
             return Code(f"{scope}MemoryBarrier{'' if bits & ops.WITHOUT_WAITING else 'WithGroupSync'}()")
         return self.atomic(instruction) if op in tables.ATOMICS else super().special(instruction)
-
-    def scopes_counters(self) -> bool:
-        return False  # Not before HLSL 2021.
 
     def hint(self, construct: Construct) -> str:
         return HINTS[construct.op].get(construct.immediate & (PREFER_FLAT | PREFER_BRANCHES), "")
@@ -172,16 +162,13 @@ class HlslPrinter(HlslResources):
     def entry_heading(self, entry: EntryPoint, inputs: list[Global], outputs: list[Global]) -> str:
         name, inputs = self.function_names[entry.function], [each for each in inputs if not self._is_computed(each)]
         if entry.stage == COMPUTE:
-            for variable in inputs:
-                self.outer[variable] = Code(self.names.local(variable.name))
-            parameters = [self.varying_declarator(entry, each, self.text(each)) for each in inputs]
+            parameters = self.input_parameters(entry, inputs)
             return self._attributes(entry) + wrapped(f"void {name}(", parameters, ")")
         parameter, result, outputs = "", "void", self.without_point_size(outputs)
         if entry.stage == FRAGMENT and all(varying_of(each).builtin != "position" for each in inputs):
             inputs.append(self._unused_position())
         if inputs:
-            holder = self.names.local("input")
-            parameter = f"{self.interface_struct(entry, 'input', sorted(inputs, key=_rank), holder)} {holder}"
+            parameter = self.input_struct(entry, sorted(inputs, key=_rank))
         if outputs:
             result = self.returned_struct(entry, sorted(outputs, key=_rank))
             self.line(f"{result} {self.returned};")
@@ -243,7 +230,7 @@ class HlslPrinter(HlslResources):
             semantic = f"SV_Target{varying.location + max(varying.blend_source, 0)}"
         else:
             semantic = f"TEXCOORD{varying.location}"
-            if entry.stage == (FRAGMENT if is_input else VERTEX):
+            if is_interpolated(entry, variable):
                 qualifiers = tables.QUALIFIERS.get(varying.interpolation, "") + tables.QUALIFIERS.get(
                     varying.sampling, ""
                 )

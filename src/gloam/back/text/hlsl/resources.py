@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from gloam.back.text.code import ATOM, Code, prefixed
-from gloam.back.text.expressions import UNSET
+from gloam.back.text.code import ATOM, UNSET, Code
 from gloam.back.text.hlsl import tables
 from gloam.back.text.printer import Printer
 from gloam.back.text.slots import BindingMap
 from gloam.back.text.structs import Field, Packing, has_natural_strides, innermost, parts_within, structs_within
 from gloam.core import ops, textures
-from gloam.core.constants import Constant, zero
+from gloam.core.constants import Constant
 from gloam.core.layout import STD140, round_up
 from gloam.core.textures import DEPTH, STORED, Texture, TextureOperands
 from gloam.core.types import F32, I32, U32, VOID, Array, Matrix, Struct, Type, Value, vector, with_scalar
@@ -120,10 +119,7 @@ class HlslResources(Printer):
         type, name, view = pointer.type.scalar, f"Interlocked{tables.ATOMICS[op]}", self._view(pointer)
         if view is not None and type is I32 and op in COMPARISONS:
             return self.call(self._signed_extreme(op, view[0]), [view[1], self.text(instruction.operands[1])])
-        if op is ops.ATOMIC_SUBTRACT:
-            values = [prefixed("-", self.value(instruction.operands[1])).text]
-        else:
-            values = self.texts(instruction.operands[1:] or [zero(type)])
+        values = self.atomic_values(instruction)
         is_wanted = instruction.type is not VOID and self.plan.is_used(instruction)
         old = self.result_place(instruction, type) if is_wanted or "Exchange" in name else UNSET
         opening = f"{name}({self.text(pointer)}" if view is None else f"{view[0]}.{name}({view[1]}"

@@ -155,4 +155,14 @@ BUILTINS: Final = words("""
     tex2Dbias tex2Dgrad tex2Dlod tex2Dproj tex3D texCUBE transpose trunc
 """) | frozenset([f"Interlocked{name}" for name in ATOMICS.values()])
 
-DIALECT: Final = Dialect("HLSL", SCALARS, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS, members_hide_types=True)
+DIALECT: Final = Dialect(
+    "HLSL",
+    SCALARS,
+    ROWS,
+    KEYWORDS,
+    BUILTINS,
+    BIT_FUNCTIONS,
+    has_struct_literals=False,
+    scopes_counters=False,  # Not before HLSL 2021.
+    members_hide_types=True,
+)

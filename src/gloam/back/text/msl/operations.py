@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from gloam.back.text.code import ATOM, OPERATORS, Code
-from gloam.back.text.expressions import UNSET
+from gloam.back.text.code import ATOM, OPERATORS, UNSET, Code, filled_lines
 from gloam.back.text.msl import tables
 from gloam.back.text.printer import Printer
 from gloam.back.text.slots import BindingMap
@@ -83,7 +82,7 @@ class MslOperations(Printer):
         return ["packed_" * field.is_packed + self.declarator(field.type, field.name) for field in fields]
 
     def aggregate(self, type: Type, parts: list[str]) -> Code:
-        return Code(self.type_name(type) + self.braces(parts).text)
+        return Code(self.type_name(type) + filled_lines("{", parts, "}"))
 
     def zero(self, type: Type) -> Code:
         return self.aggregate(type, [])

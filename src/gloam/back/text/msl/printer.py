@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from gloam.back.text.code import OPERATORS, Binary, Code
-from gloam.back.text.expressions import wrapped
+from gloam.back.text.code import OPERATORS, Binary, Code, wrapped
 from gloam.back.text.msl import tables
 from gloam.back.text.msl.operations import MslOperations
 from gloam.back.text.printer import Written, varying_of
@@ -169,16 +168,9 @@ class MslPrinter(MslOperations):
         return wrapped(f"{STAGES[entry.stage]} {result} {self.function_names[entry.function]}(", parameters, ")")
 
     def _inputs(self, entry: EntryPoint, inputs: list[Global]) -> list[str]:
-        parameters: list[str] = []
         located = [each for each in inputs if not varying_of(each).builtin]
-        if located:
-            holder = self.names.local("input")
-            parameters.append(f"{self.interface_struct(entry, 'input', located, holder)} {holder} [[stage_in]]")
-        for variable in inputs:
-            if varying_of(variable).builtin:
-                self.outer[variable] = Code(self.names.local(variable.name))
-                parameters.append(self.varying_declarator(entry, variable, self.text(variable)))
-        return parameters
+        staged = [f"{self.input_struct(entry, located)} [[stage_in]]"] if located else []
+        return staged + self.input_parameters(entry, [each for each in inputs if varying_of(each).builtin])
 
     def _resources(self, entry: EntryPoint) -> list[str]:
         parameters: list[str] = []

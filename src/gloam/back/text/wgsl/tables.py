@@ -5,14 +5,7 @@ from typing import Final
 from gloam.back.text.dialect import Dialect, Spelling
 from gloam.core import ops, textures
 from gloam.core.ops import Op
-from gloam.core.types import (
-    BOOL,
-    F16,
-    F32,
-    I32,
-    U32,
-    Type,
-)
+from gloam.core.types import BOOL, F16, F32, I32, U32, Type
 from gloam.front.builtins import BY_SIGNATURE, FUNCTIONS
 from gloam.front.wgsl.predeclared import PREDECLARED
 from gloam.front.wgsl.tokens import WORD_KINDS
@@ -52,4 +45,6 @@ DIALECT: Final = Dialect(
     _rows(),
     frozenset(WORD_KINDS),
     frozenset(PREDECLARED),
+    allows_unicode=True,
+    has_do=False,
 )
