@@ -131,7 +131,8 @@ class Statements(Expressions):
             op = statement.op
             self.span = statement.span
             if isinstance(statement, Construct):
-                self._construct(statement, statements[position + 1])
+                is_last = position + 1 == len(statements)  # Once a loop has taken its `break if` away.
+                self._construct(statement, not is_last and statements[position + 1].op is ops.UNREACHABLE)
             elif op is ops.STORE:
                 self.store(statement.operands[0], statement.operands[1])
             elif op is ops.INSERT:
@@ -196,9 +197,9 @@ class Statements(Expressions):
         """What asks for a loop to be unrolled or a branch flattened."""
         return ""
 
-    def _construct(self, construct: Construct, following: Instruction) -> None:
+    def _construct(self, construct: Construct, is_endless: bool) -> None:
         if construct.op is ops.LOOP:
-            self.loop(construct, following.op is ops.UNREACHABLE)
+            self.loop(construct, is_endless)
         elif construct.op is ops.IF:
             self._if(construct)
         else:
