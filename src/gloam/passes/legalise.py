@@ -38,6 +38,7 @@ from gloam.passes.lowering import UNTOUCHED, Lowering
 from gloam.passes.output import Output, address_of
 from gloam.passes.stages import Stage
 from gloam.passes.target import Target
+from gloam.passes.zero_tests import disguised
 from gloam.source.limits import MAX_PARAMETERS
 from gloam.source.report import Reporter
 
@@ -234,6 +235,8 @@ class Copier:
                 self._jump(instruction)
             else:
                 operands = [self.value(operand) for operand in instruction.operands]
+                if self.lowering.target.is_llvmpipe:
+                    operands = disguised(self.builder, op, instruction.type, operands)
                 if isinstance(instruction, Call):
                     callee, passed = self.legaliser.specialised(instruction.callee, operands, self.lowering.discarded)
                     self.legaliser.callees[self.builder.function].append(callee)
@@ -251,6 +254,8 @@ class Copier:
     def _construct(self, old: Construct) -> None:
         builder = self.builder
         operands = self._passed(old, old.blocks[0].parameters) if old.op is ops.LOOP else [self.value(old.operands[0])]
+        if self.lowering.target.is_llvmpipe:
+            operands = disguised(builder, old.op, old.type, operands)
         new = builder.construct(old.op, operands, old.immediate)
         self.around.append(old)
         for old_block in old.blocks:

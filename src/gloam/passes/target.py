@@ -22,7 +22,8 @@ class Target:
     - `spares_padding` can store a whole array or struct in a buffer without touching its padding;
     - `infers_layouts` binds whatever an entry point mentions, so no mention may be dropped;
     - `zeroes_memory` starts workgroup memory as zero by itself;
-    - `takes_raw` is SPIR-V, and so can have inline instructions.
+    - `takes_raw` is SPIR-V, and so can have inline instructions;
+    - `is_llvmpipe` will run on that driver, which needs its tests for zero disguised.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Target:
         spares_padding: bool = False,
         infers_layouts: bool = False,
         zeroes_memory: bool = False,
+        is_llvmpipe: bool = False,
     ) -> None:
         self.lacks = lacks
         self.lays_out = lays_out
@@ -57,6 +59,7 @@ class Target:
         self.spares_padding = spares_padding
         self.infers_layouts = infers_layouts
         self.zeroes_memory = zeroes_memory
+        self.is_llvmpipe = is_llvmpipe
 
 
 def obeys(type: Type, rules: Rules, matrix_stride: int, passed: set[Type]) -> bool:

@@ -10,7 +10,7 @@ from gloam.back.text.glsl.printer import write_glsl
 from gloam.back.text.hlsl.printer import write_hlsl
 
 
-def write_spirv(module, checks_bounds=True):
+def write_spirv(module, checks_bounds=True, is_llvmpipe=False):
     (entry,) = module.entry_points
     if os.environ["GLOAM_DETOUR"] == "glsl":
         binary = compilers.glslang(write_glsl(module, checks_bounds, {}, "vulkan").text, entry.stage)

@@ -2,15 +2,11 @@
 
 CPython runs each with a check on every intermediate result. Inputs for which one does not fit its type exactly, or
 which raise, are left out, so the comparison needs no tolerance.
-
-On Vulkan the functions have no branches. Mesa's software driver gets about one in a hundred of those that do wrong, and
-the same whether Gloam, Tint or glslang wrote the SPIR-V: it picks the wrong value after some nested `if`s.
 """
 
 import ast
 import os
 import random
-import re
 
 import numpy as np
 import pytest
@@ -40,18 +36,13 @@ LEAVES = {"int": "a b m n a b 1 2 (-3) 10", "float": "x y u x y 0.5 (-1.25) 2.0"
 
 
 class Writer:
-    def __init__(self, seed, has_branches):
-        self.has_branches = has_branches
+    def __init__(self, seed):
         self.random = random.Random(seed)
-
-    def choose(self, forms):
-        branching = re.compile(r"\b(if|and|or|while)\b|^for|<=|\*\* \(")
-        return self.random.choice([form for form in forms if self.has_branches or not branching.search(form)])
 
     def expression(self, kind, depth=2):
         if not depth or self.random.random() < 0.15:
             return self.random.choice(LEAVES[kind].split())
-        form = self.choose([each.strip() for each in FORMS[kind].strip().replace("\n", ";").split(";")])
+        form = self.random.choice([each.strip() for each in FORMS[kind].strip().replace("\n", ";").split(";")])
         return self.filled(form, depth - 1)
 
     def filled(self, form, depth=2):
@@ -64,9 +55,9 @@ class Writer:
     def statement(self, depth, in_loop):
         simple = ["m = {int}", "n += {int}", "u = {float}", "u -= {float}", "m, n = n, {int}", "a %= 9", "b = {int}"]
         simple += ["if {bool}: return m, {float}"] + ["if {bool}: break", "if {bool}: continue"] * in_loop
-        kind = self.choose(["simple"] * 3 + ["if", "for", "while"] * (depth > 0))
+        kind = self.random.choice(["simple"] * 3 + ["if", "for", "while"] * (depth > 0))
         if kind == "simple":
-            return [self.filled(self.choose(simple))]
+            return [self.filled(self.random.choice(simple))]
         if kind == "if":
             head, tail = self.filled("if {bool}:"), self.random.choice(["else:", self.filled("elif {int}:")])
             return [head, *self.block(depth - 1, in_loop), tail, *self.block(depth - 1, in_loop)]
@@ -100,8 +91,8 @@ def fitting(value):
     return value
 
 
-def module_for(seed, has_branches):
-    writer = Writer(seed, has_branches)
+def module_for(seed):
+    writer = Writer(seed)
     functions = [writer.function(f"f{index}") for index in range(FUNCTIONS)]
     calls = [
         f"    ints[{index}, i], floats[{index}, i] = f{index}(a[i], b[i], x[i], y[i])" for index in range(FUNCTIONS)
@@ -118,7 +109,7 @@ def module_for(seed, has_branches):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_results_are_those_of_cpython(seed, device, tmp_path):
-    functions, kernel = module_for(seed, device == "cpu")
+    functions, kernel = module_for(seed)
     path = tmp_path / "random_functions.py"
     path.write_text(functions + kernel)
     numbers = np.random.default_rng(seed)

@@ -42,8 +42,9 @@ INTERPOLATIONS: Final = {
 DEPTH_MODES: Final = {"less": ExecutionMode.DepthLess, "greater": ExecutionMode.DepthGreater}
 
 
-def vulkan_target(environment: str, checks_bounds: bool) -> Target:
-    return Target(spellings.lacks, _lays_out, ENVIRONMENTS[environment] >= V1_6, checks_bounds, takes_raw=True)
+def vulkan_target(environment: str, checks_bounds: bool, is_llvmpipe: bool = False) -> Target:
+    demotes = ENVIRONMENTS[environment] >= V1_6
+    return Target(spellings.lacks, _lays_out, demotes, checks_bounds, takes_raw=True, is_llvmpipe=is_llvmpipe)
 
 
 def _lays_out(buffer: Global) -> bool:
@@ -51,10 +52,14 @@ def _lays_out(buffer: Global) -> bool:
 
 
 def write_spirv(
-    module: Module, environment: str = "vulkan1.1", checks_bounds: bool = True, debug: bool = False
+    module: Module,
+    environment: str = "vulkan1.1",
+    checks_bounds: bool = True,
+    debug: bool = False,
+    is_llvmpipe: bool = False,
 ) -> bytes:
     """The module must have an entry point. `debug` adds names and lines. Inline SPIR-V is validated."""
-    legal = legalise(module, vulkan_target(environment, checks_bounds), debug)
+    legal = legalise(module, vulkan_target(environment, checks_bounds, is_llvmpipe), debug)
     writer = ModuleWriter(legal, ENVIRONMENTS[environment], debug)
     binary = writer.write()
     if writer.declarations.forms and errors_in(binary, environment):

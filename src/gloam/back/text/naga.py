@@ -10,9 +10,11 @@ from gloam.ir.module import Instruction, Module
 from gloam.passes.legalise import legalise
 
 
-def write_for_naga(module: Module) -> Written:
+def write_for_naga(module: Module, is_llvmpipe: bool = False) -> Written:
     """wgpu-native leaves workgroup memory as it finds it, so this zeroes it."""
-    return NagaPrinter(legalise(module, wgsl_target(zeroes_memory=False)), {}).write()
+    target = wgsl_target(zeroes_memory=False)
+    target.is_llvmpipe = is_llvmpipe
+    return NagaPrinter(legalise(module, target), {}).write()
 
 
 class NagaPrinter(WgslPrinter):

@@ -55,6 +55,7 @@ class VulkanPipeline(Pipeline):
 
     def __init__(self, driver: Driver, entries: Sequence[EntryPoint]) -> None:
         self.owner = Owner(driver.device)
+        self.is_llvmpipe = "llvmpipe" in driver.name
         self.stages = sum(VK("SHADER_STAGE", entry.stage, "BIT") for entry in entries)
         resources = resources_of(entries)
         self.immediates = Immediates(resources)
@@ -75,7 +76,7 @@ class VulkanPipeline(Pipeline):
         return self.owner.create("DescriptorSetLayout", pBindings=bindings)
 
     def _stage(self, module: Module, entry: EntryPoint, checks_bounds: bool = True) -> Fields:
-        code = write_spirv(narrowed(module, entry), checks_bounds=checks_bounds)
+        code = write_spirv(narrowed(module, entry), checks_bounds=checks_bounds, is_llvmpipe=self.is_llvmpipe)
         shader = self.owner.create("ShaderModule", codeSize=len(code), pCode=code)
         return {"stage": VK("SHADER_STAGE", entry.stage, "BIT"), "module": shader, "pName": entry.name}
 

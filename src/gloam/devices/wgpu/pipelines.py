@@ -28,7 +28,7 @@ class WgpuPipeline(Pipeline):
         self._variants: dict[bool, tuple[Any, list[Any]]] = {}
 
     def _stage(self, module: Module, entry: EntryPoint) -> Fields:
-        written = write_for_naga(narrowed(module, entry))
+        written = write_for_naga(narrowed(module, entry), "llvmpipe" in self.gpu.adapter.info["device"])
         with reporting(f"compile `{entry.name}`"):
             return {
                 "module": self.gpu.create_shader_module(code=written.text),
