@@ -6,6 +6,7 @@ Each command is a module with `add_arguments(parser)` and `run(arguments) -> exi
 import argparse
 import os
 import sys
+from functools import partial
 from importlib import import_module
 
 from gloam import __version__
@@ -22,16 +23,19 @@ COMMANDS = {
     "fx": "apply a ReShade effect or preset to pictures or video",
     "spirv": "assemble, disassemble or validate SPIR-V",
 }
+# Left to find the terminal's width, argparse imports shutil, and that three compressors: a tenth of a short run.
+HELP_FORMAT = partial(argparse.HelpFormatter, width=80)
 
 
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     build = "uncompiled" if files.__file__.endswith(".py") else "compiled"
-    parser = argparse.ArgumentParser(prog="gloam", description="A shader compiler.")
+    parser = argparse.ArgumentParser(prog="gloam", description="A shader compiler.", formatter_class=HELP_FORMAT)
     parser.add_argument("--version", action="version", version=f"gloam {__version__} ({build})")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        description = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=description, formatter_class=HELP_FORMAT)
         if words[:1] == [name]:
             import_module(f"gloam.cli.{name}").add_arguments(command)
     arguments = parser.parse_args(words)

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from functools import partial
 
 from gloam.cli.options import add_source_options, source_keywords
-from gloam.cli.parallel import map_files
+from gloam.cli.parallel import findings_in
 from gloam.cli.streams import UsageError, print_diagnostics, read_input
 from gloam.shader.languages import is_checked_unasked, refusal
 from gloam.shader.shader import check
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.paths:
         raise UsageError("name at least one file or folder")
     paths = list(dict.fromkeys(file for path in arguments.paths for file in _files(path, arguments.exclude)))
-    found = [each for report in map_files(partial(_check, arguments), paths) for each in report]
+    found = findings_in(paths, partial(_check, arguments))
     if not paths:
         found = refusal(", ".join(arguments.paths), "file", "found no shader to check").diagnostics
     _show(found, arguments.format, len(paths))
@@ -57,13 +57,13 @@ def _files(path: str, patterns: list[str]) -> list[str]:
         return [] if _is_excluded(path, patterns) else [path]
     files = []
     for folder, inner, names in os.walk(path):
+        folder = os.path.normpath(folder)
+        prefix = "" if folder == os.curdir else os.path.join(folder, "")
         inner[:] = sorted(
-            name
-            for name in inner
-            if not name.startswith(".") and not _is_excluded(os.path.join(folder, name), patterns)
+            name for name in inner if not name.startswith(".") and not _is_excluded(prefix + name, patterns)
         )
-        files += [os.path.join(folder, name) for name in sorted(names) if is_checked_unasked(name)]
-    return [os.path.normpath(file) for file in files if not _is_excluded(file, patterns)]
+        files += [prefix + name for name in sorted(names) if is_checked_unasked(name)]
+    return [file for file in files if not _is_excluded(file, patterns)] if patterns else files
 
 
 def _is_excluded(path: str, patterns: list[str]) -> bool:
