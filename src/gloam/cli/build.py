@@ -10,8 +10,8 @@ from typing import Any
 from gloam.cli.options import add_constant_option, add_source_options, load_shader
 from gloam.cli.streams import UsageError, read_input
 from gloam.shader.files import write_outputs
-from gloam.shader.languages import refusal
 from gloam.shader.shader import Shader
+from gloam.source.diagnostic import refusal
 
 
 def _environment(arguments: argparse.Namespace, choices: Iterable[str], prefix: str = "") -> str | None:

@@ -9,9 +9,9 @@ from functools import partial
 from gloam.cli.options import add_source_options, source_keywords
 from gloam.cli.parallel import findings_in
 from gloam.cli.streams import UsageError, print_diagnostics, read_input
-from gloam.shader.languages import is_checked_unasked, refusal
+from gloam.shader.languages import is_checked_unasked
 from gloam.shader.shader import check
-from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, ShaderError
+from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, ShaderError, refusal
 from gloam.source.render import render_github, render_record
 from gloam.spirv.environment import ENVIRONMENTS
 

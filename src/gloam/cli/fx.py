@@ -14,8 +14,7 @@ from gloam.cli.debugging import add_debug_options, debug_settings
 from gloam.cli.options import add_effect_options, name_value
 from gloam.cli.streams import UsageError, print_diagnostics
 from gloam.devices.cpu.settings import Debug
-from gloam.shader.languages import refusal
-from gloam.source.diagnostic import ShaderError
+from gloam.source.diagnostic import ShaderError, refusal
 
 POLL_SECONDS = 0.2
 

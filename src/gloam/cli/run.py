@@ -12,9 +12,9 @@ from gloam.cli.debugging import add_debug_options, debug_settings
 from gloam.cli.options import add_constant_option, add_source_options, load_shader, name_value, whole_numbers
 from gloam.cli.streams import UsageError, file_errors, write_output
 from gloam.core.textures import Texture
-from gloam.shader.languages import refusal
 from gloam.shader.reflection.interface import Binding
 from gloam.shader.shader import Shader
+from gloam.source.diagnostic import refusal
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from gloam.core.layout import round_up
 from gloam.devices.formats import Format
 from gloam.ir.module import EntryPoint, Global, Module
-from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.source.diagnostic import ShaderError, refusal
 
 Bytes = NDArray[np.uint8]  # Contiguous, with one axis.
 Texels = NDArray[Any]  # Of `Format.dtype`, with the axes (depth or layer, row, column, `Format.components`).
@@ -60,9 +60,8 @@ Feature = Literal[
 class DeviceError(ShaderError):
     """A device is absent, or cannot do what was asked."""
 
-    def __init__(self, device: str, message: str, help: str = "") -> None:
-        diagnostic = Diagnostic(ERROR, "device", message, Place(f"the {device} device"))
-        super().__init__([diagnostic.help(help) if help else diagnostic])
+    def __init__(self, device: str, message: str, help: str = "", note: str = "") -> None:
+        super().__init__(refusal(f"the {device} device", "device", message, help, note).diagnostics)
 
 
 @dataclass(frozen=True)

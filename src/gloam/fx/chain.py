@@ -11,13 +11,14 @@ from gloam.devices.cpu.settings import Debug, settings_of
 from gloam.fx import arrays
 from gloam.fx.arrays import Array
 from gloam.fx.depth import KINDS, DepthKind
-from gloam.fx.faults import AnyPath, fault, inform, needing_extra
+from gloam.fx.faults import AnyPath, inform, needing_extra
 from gloam.fx.recipe import Canvas, Choice, ColorSpace, Recipe
 from gloam.fx.renderer import Renderer
 from gloam.fx.settling import settle
 from gloam.fx.sources import FRAME_TIME
 from gloam.fx.steps import Plan
 from gloam.shader.shader import require_choice
+from gloam.source.diagnostic import refusal
 
 Depth = ArrayLike | Literal["none"] | None
 
@@ -183,4 +184,4 @@ def _require_depth(plan: Plan, depth: Depth) -> None:
         reader = next(step for step in plan.frame if plan.surfaces.depth in step.reads)
         advice = "give a depth picture with `--depth FILE`, or `--depth none` to have everything far away"
         message = f"{reader.owner.path.name} reads the depth buffer, and there is none"
-        raise fault(reader.owner.path, "depth", message, advice, "in Python, that is depth=array or depth='none'")
+        raise refusal(reader.owner.path, "depth", message, advice, "in Python, that is depth=array or depth='none'")

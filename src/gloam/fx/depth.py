@@ -6,7 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gloam.fx.faults import AnyPath, fault
+from gloam.fx.faults import AnyPath
+from gloam.source.diagnostic import refusal
 
 DepthKind = Literal["linear", "inverse", "raw"]
 KINDS: tuple[DepthKind, ...] = ("linear", "inverse", "raw")
@@ -30,7 +31,7 @@ class DepthFormat:
         except ValueError:
             self.far_plane = 0.0
         if not 0 < self.far_plane < 1e30:
-            raise fault(where, "depth", f"`{FAR_PLANE}` must be a positive number, not `{given}`")
+            raise refusal(where, "depth", f"`{FAR_PLANE}` must be a positive number, not `{given}`")
 
     def macros(self, definitions: Mapping[str, object]) -> dict[str, object]:
         """A preset's account of its game's depth buffer is true only of a raw one, so it is otherwise replaced."""

@@ -3,20 +3,13 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike, fspath
+from os import PathLike
 
-from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.source.diagnostic import refusal
 from gloam.source.render import printable
 
 AnyPath = str | PathLike[str]
 LOG = logging.getLogger("gloam")
-
-
-def fault(where: AnyPath | Place, code: str, message: str, help: str = "", note: str = "") -> ShaderError:
-    diagnostic = Diagnostic(ERROR, code, message, where if isinstance(where, Place) else Place(fspath(where)))
-    if note:
-        diagnostic.note(note)
-    return ShaderError([diagnostic.help(help) if help else diagnostic])
 
 
 def warn(message: str) -> None:
@@ -34,4 +27,4 @@ def needing_extra(path: AnyPath) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         message = f"this needs the Python package `{error.name}`"
-        raise fault(path, "file", message, "install it with `pip install 'gloam[fx]'`") from None
+        raise refusal(path, "file", message, "install it with `pip install 'gloam[fx]'`") from None

@@ -11,11 +11,11 @@ import numpy as np
 from tqdm import tqdm
 
 from gloam.fx import arrays
-from gloam.fx.faults import AnyPath, fault, needing_extra, warn
+from gloam.fx.faults import AnyPath, needing_extra, warn
 from gloam.fx.pictures import FORMATS, format_of, read_picture, write_picture
 from gloam.fx.recipe import HDR_TRANSFERS, Canvas
 from gloam.shader.files import file_errors, make_folder
-from gloam.source.diagnostic import Diagnostic, ShaderError
+from gloam.source.diagnostic import Diagnostic, ShaderError, refusal
 
 if TYPE_CHECKING:
     from gloam.fx.chain import Chain, Depth
@@ -46,7 +46,9 @@ class Job:
     def _protect(self, source: str, destination: str) -> None:
         for each in [source, self.depth or "", *map(str, self.chain.paths)]:
             if os.path.exists(each) and os.path.exists(destination) and os.path.samefile(each, destination):
-                raise fault(destination, "file", "this is an input, so it cannot be the output", "choose another name")
+                raise refusal(
+                    destination, "file", "this is an input, so it cannot be the output", "choose another name"
+                )
 
     def _bar(self, unit: str, total: int | None = None) -> "tqdm[Any]":
         return tqdm(total=total, unit=unit, leave=False, delay=0.5, disable=None if self.shows_progress else True)
@@ -61,7 +63,7 @@ class Job:
             try:
                 return arrays.checked(np.lib.format.read_array(file), "a depth picture")
             except (ValueError, SyntaxError) as error:
-                raise fault(self.depth, "depth", f"cannot use this array: {error}") from None
+                raise refusal(self.depth, "depth", f"cannot use this array: {error}") from None
 
     def _picture(self, source: str, destination: str) -> None:
         picture, chain, depth = read_picture(source), self.chain, self._still_depth
@@ -89,7 +91,7 @@ class Job:
             entries = sorted(each for each in source.iterdir() if not each.name.startswith("."))
         pictures = [each for each in entries if format_of(str(each)) and each.is_file()]
         if not pictures:
-            raise fault(source, "picture", "this folder has no pictures", f"their names end in {', '.join(FORMATS)}")
+            raise refusal(source, "picture", "this folder has no pictures", f"their names end in {', '.join(FORMATS)}")
         if skipped := sorted({each.name for each in entries} - {each.name for each in pictures}):
             warn(f"leaving out what is not a picture: {', '.join(skipped)}")
         make_folder(destination)
@@ -111,7 +113,7 @@ class Job:
         if depth not in (None, "none") and (folder := Path(str(depth))).is_dir():
             namesakes = sorted(each for each in folder.iterdir() if each.stem == picture.stem)
             if len(namesakes) != 1:
-                raise fault(picture, "depth", f"{folder} has {len(namesakes)} files named {picture.stem}, not one")
+                raise refusal(picture, "depth", f"{folder} has {len(namesakes)} files named {picture.stem}, not one")
             depth = str(namesakes[0])
         return replace(self, depth=depth, dump=self.dump and Path(self.dump, picture.name))
 
@@ -120,7 +122,7 @@ class Job:
             from gloam.fx import video
         if not video.container_of(destination):
             advice = f"end its name in one of {', '.join([*FORMATS, *video.CONTAINERS])}"
-            raise fault(destination, "file", "cannot tell what kind of file to write", advice)
+            raise refusal(destination, "file", "cannot tell what kind of file to write", advice)
         self._refuse_dump(source)
         depths: Iterator[Depth] | None = None
         if self.depth and video.container_of(self.depth):
@@ -136,7 +138,7 @@ class Job:
                         continue
                     if depths:
                         if (depth := next(depths, None)) is None:
-                            raise fault(str(self.depth), "depth", f"this has fewer frames than {source}")
+                            raise refusal(str(self.depth), "depth", f"this has fewer frames than {source}")
                         self.chain.renderer(canvas, depth)
                     with renderer.device.lock:
                         renderer.draw(item.pixels, 1000 * item.seconds)
@@ -146,4 +148,4 @@ class Job:
 
     def _refuse_dump(self, source: str) -> None:
         if self.dump is not None:
-            raise fault(source, "video", "only the passes of a still picture can be dumped")
+            raise refusal(source, "video", "only the passes of a still picture can be dumped")

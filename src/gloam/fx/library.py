@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from gloam.front.fx.includes import Includes
-from gloam.fx.faults import AnyPath, fault
-from gloam.source.diagnostic import Place, ShaderError
+from gloam.fx.faults import AnyPath
+from gloam.source.diagnostic import Place, ShaderError, refusal
 from gloam.source.report import did_you_mean
 
 PACK_FOLDERS = ("shaders", "textures", "reshade-shaders")
@@ -58,7 +58,7 @@ class Library:
         given = [Path(root) for root in roots]
         for root in given:
             if not root.is_dir():
-                raise fault(root, "file", "this is not a folder, so it cannot be searched for effects")
+                raise refusal(root, "file", "this is not a folder, so it cannot be searched for effects")
         listed = [Path(each) for each in os.environ.get("GLOAM_FX_PATH", "").split(os.pathsep) if each]
         self.start = start
         self._known: dict[tuple[tuple[Path, ...], bool], Shelf] = {}
@@ -93,7 +93,7 @@ class Library:
                 found = [path for path in found if path.name.casefold() in preferred] or found
                 return self._only(technique, found, wanted_at)
         message = f"no effect has the technique `{technique}`"
-        raise fault(wanted_at, "missing-technique", message, HOW_TO_ADD, _searched(shelves))
+        raise refusal(wanted_at, "missing-technique", message, HOW_TO_ADD, _searched(shelves))
 
     def _search(self, kind: str, name: str, asker: Path, wanted_at: Place) -> list[Path]:
         if beside := Includes(str(asker), []).find(name, str(asker)):
@@ -105,7 +105,7 @@ class Library:
         names = [paths[0].name for shelf in shelves for paths in shelf.files.values()]
         advice = did_you_mean(name, [each for each in names if each[-3:].casefold() == name[-3:].casefold()])
         message = f"cannot find the {kind} `{name}`"
-        raise fault(wanted_at, f"missing-{kind}", message, advice or HOW_TO_ADD, _searched(shelves))
+        raise refusal(wanted_at, f"missing-{kind}", message, advice or HOW_TO_ADD, _searched(shelves))
 
     @staticmethod
     def _only(name: str, found: list[Path], wanted_at: Place) -> Path:
@@ -141,7 +141,7 @@ def _searched(shelves: list[Shelf]) -> str:
 
 def ambiguity(name: str, found: list[Path], wanted_at: Place, advice: str) -> ShaderError:
     note = "\n".join(["it is in", *map(_shown, found)])
-    return fault(wanted_at, "ambiguous-file", f"`{name}` could be any of {len(found)} files", advice, note)
+    return refusal(wanted_at, "ambiguous-file", f"`{name}` could be any of {len(found)} files", advice, note)
 
 
 def _shown(path: Path) -> str:

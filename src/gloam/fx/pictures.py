@@ -17,9 +17,10 @@ from PIL import ExifTags, Image, ImageCms, ImageSequence, PngImagePlugin, Uniden
 
 from gloam.fx import arrays, deep_pictures
 from gloam.fx.arrays import Array
-from gloam.fx.faults import fault, warn
+from gloam.fx.faults import warn
 from gloam.fx.recipe import HDR_TRANSFERS, ColorSpace
 from gloam.shader.files import read_input, write_output
+from gloam.source.diagnostic import refusal
 from gloam.source.limits import MAX_ANIMATION_BYTES
 
 FORMATS = {
@@ -85,11 +86,11 @@ def read_picture(path: str, is_turned: bool = True) -> Picture:
             return _decoded(path, data, is_turned)
     except UnidentifiedImageError:
         advice = f"pictures are {', '.join(dict.fromkeys(FORMATS.values()))}, and a video needs a video as its output"
-        raise fault(path, "picture", "this is not a picture, or its start is damaged", advice) from None
+        raise refusal(path, "picture", "this is not a picture, or its start is damaged", advice) from None
     except Image.DecompressionBombError as error:
-        raise fault(path, "limit", f"this picture is too large: {error}") from None
+        raise refusal(path, "limit", f"this picture is too large: {error}") from None
     except DAMAGE as error:
-        raise fault(path, "picture", f"cannot read the picture: {error}") from None
+        raise refusal(path, "picture", f"cannot read the picture: {error}") from None
 
 
 def _decoded(path: str, data: bytes, is_turned: bool) -> Picture:
@@ -98,14 +99,14 @@ def _decoded(path: str, data: bytes, is_turned: bool) -> Picture:
     image = Image.open(io.BytesIO(data), formats=formats)
     count = getattr(image, "n_frames", 1)
     if count > 1 and image.format == "TIFF":
-        raise fault(path, "picture", f"this has {count} pages", "save each as a picture of its own")
+        raise refusal(path, "picture", f"this has {count} pages", "save each as a picture of its own")
     if count * image.width * image.height * 4 > MAX_ANIMATION_BYTES:
-        raise fault(path, "limit", "this animation is too large to hold in memory", "make a video of it instead")
+        raise refusal(path, "limit", "this animation is too large to hold in memory", "make a video of it instead")
     picture = Picture([])
     if deep_pictures.is_deep(image, data):
         if count > 1:
             message = "an animation of more than 8 bits a channel would lose them as a picture"
-            raise fault(path, "picture", message, "give the output a name that ends in .mkv")
+            raise refusal(path, "picture", message, "give the output a name that ends in .mkv")
         picture.frames.append(deep_pictures.read_pixels(image, data))
     elif count > 1 and image.format in ANIMATED_FORMATS:
         for frame in ImageSequence.Iterator(image):
@@ -175,14 +176,14 @@ def write_picture(path: str, picture: Picture) -> None:
     assert format is not None
     frames = [_fitted(frame, format) for frame in picture.frames]
     if len(frames) > 1 and format not in ANIMATED_FORMATS:
-        raise fault(path, "picture", f"{format} cannot hold an animation", "use .gif, .png, .webp or .mp4")
+        raise refusal(path, "picture", f"{format} cannot hold an animation", "use .gif, .png, .webp or .mp4")
     if picture.color_space != "srgb" and format != "PNG":
-        raise fault(path, "picture", f"this picture is HDR, and would look washed out as {format}", "use .png")
+        raise refusal(path, "picture", f"this picture is HDR, and would look washed out as {format}", "use .png")
     _warn_of_losses(path, format, picture, frames[0])
     try:
         data = (_encoded if frames[0].itemsize == 1 else _deep_encoded)(frames, format, picture)
     except (OSError, ValueError, RuntimeError, struct.error) as error:
-        raise fault(path, "picture", f"cannot write the picture as {format}: {error}") from None
+        raise refusal(path, "picture", f"cannot write the picture as {format}: {error}") from None
     write_output(path, data)
 
 

@@ -8,9 +8,8 @@ import re
 from typing import NamedTuple
 
 from gloam.front.fx.includes import as_utf8
-from gloam.fx.faults import fault
 from gloam.shader.files import read_input
-from gloam.source.diagnostic import Place
+from gloam.source.diagnostic import Place, refusal
 
 ITEM = re.compile(r"(?:,,|[^,])+")
 
@@ -62,5 +61,5 @@ def read_preset(path: str) -> Preset:
     preset = Preset(path, text.decode("utf-8-sig", "replace") if isinstance(text, bytes) else text)
     if "Techniques" not in preset.section():
         message = "this is not a preset: it has no `Techniques=` line before its first section"
-        raise fault(path, "preset", message, "give a preset that ReShade saved, or an effect whose name ends in .fx")
+        raise refusal(path, "preset", message, "give a preset that ReShade saved, or an effect whose name ends in .fx")
     return preset

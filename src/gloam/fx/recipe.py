@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 from gloam.front.fx.effect import Effect, Technique
 from gloam.fx.depth import DepthFormat, DepthKind
-from gloam.fx.faults import AnyPath, fault, warn
+from gloam.fx.faults import AnyPath, warn
 from gloam.fx.headers import Headers
 from gloam.fx.library import Library
 from gloam.fx.presets import Item, Preset, read_preset
 from gloam.fx.settings import Values, preset_values, user_values
 from gloam.shader.files import read_input
 from gloam.shader.shader import Shader, parse
-from gloam.source.diagnostic import Place, ShaderError
+from gloam.source.diagnostic import Place, ShaderError, refusal
 from gloam.source.report import did_you_mean
 
 DEEP_MACROS = {"BUFFER_COLOR_FORMAT": 11, "BUFFER_COLOR_BIT_DEPTH": 16}  # 11 is DXGI's R16G16B16A16_UNORM.
@@ -117,7 +117,7 @@ class Recipe:
         self.depth_format = DepthFormat(depth_kind, {**defines, **self.preset.definitions()}, path)
         items = [Item(name, self.place) for name in techniques] or self.preset.techniques
         if not items and not self.is_effect:
-            raise fault(path, "preset", "this preset enables no technique", "name one with --technique")
+            raise refusal(path, "preset", "this preset enables no technique", "name one with --technique")
         self.wanted = [(item, self._file_of(item)) for item in items]
         self.files = list(dict.fromkeys([file for _, file in self.wanted] or [path]))
         for file in self.files:
@@ -175,7 +175,7 @@ class Recipe:
                 return choice
         names = ", ".join(choice.technique.name for choice in choices)
         advice = names and f"name a hidden one with --technique: {names}"
-        raise fault(self.path, "missing-technique", "this effect has no technique to run", advice)
+        raise refusal(self.path, "missing-technique", "this effect has no technique to run", advice)
 
     def _rank(self, choice: Choice) -> int:
         """Techniques that the sorting leaves out come last, in the order of the enabled list."""
@@ -193,7 +193,7 @@ def _named(item: Item, file: Path, choices: list[Choice]) -> Choice:
     name, names = item.text.partition("@")[0], [choice.technique.name for choice in choices]
     if name not in names:
         advice = did_you_mean(name, names) or f"it has {', '.join(names) or 'none'}"
-        raise fault(
+        raise refusal(
             item.place, "missing-technique", f"{file.name} has no technique `{name}`", advice, f"looked in {file}"
         )
     return choices[names.index(name)]

@@ -23,11 +23,11 @@ from gloam.devices.protocol import (
     Texture,
     View,
 )
-from gloam.fx.faults import fault
 from gloam.fx.recipe import Loaded
 from gloam.fx.steps import TRANSFER, Plan, Step
 from gloam.fx.surfaces import Surface
 from gloam.ir.module import Global
+from gloam.source.diagnostic import refusal
 from gloam.source.limits import MAX_FX_TEXTURE_BYTES, MAX_FX_VERTICES
 from gloam.source.pause import compiling
 
@@ -57,7 +57,7 @@ class Recorder:
     def _limit(self, where: object, what: str, amount: int, most: int) -> None:
         if amount > most:
             message = f"this needs {amount:,} {what}, and the {self.device.name} device takes at most {most:,}"
-            raise fault(str(where), "limit", message)
+            raise refusal(str(where), "limit", message)
 
     def commands(self, step: Step, debug: Debug | None = None) -> Iterator[Command]:
         self._check_counts(step)
@@ -89,7 +89,7 @@ class Recorder:
                 self._limit(where, f"threads along {name}", threads[axis], limits.workgroup_size[axis])
                 self._limit(where, f"groups along {name}", description.dispatch[axis], limits.workgroups[axis])
         elif len(set(step.writes)) < len(step.writes):
-            raise fault(where, "state", f"the pass {step.label} has one texture as two of its targets")
+            raise refusal(where, "state", f"the pass {step.label} has one texture as two of its targets")
 
     def _snapshot(self, surface: Surface) -> Surface:
         return self._snapshots.setdefault(surface, replace(surface, source=""))
@@ -144,7 +144,9 @@ def check_request(device: Device, plan: Plan, debug: Debug) -> None:
     where, (width, height) = plan.selection.effects[0].path, plan.canvas.size
     x, y, *rest = *debug.invocation, 0
     if not (0 <= x < width and 0 <= y < height) or any(rest):
-        raise fault(where, "debug", f"there is no pixel {tuple(debug.invocation)} in a picture of {width} by {height}")
+        raise refusal(
+            where, "debug", f"there is no pixel {tuple(debug.invocation)} in a picture of {width} by {height}"
+        )
     for place in (*debug.print_at, *debug.break_at):
         if plan.frame and not any(Statements(step.module).at(place) for step in plan.frame):
             Statements(plan.frame[-1].module).require(place)

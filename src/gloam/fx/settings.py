@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gloam.front.fx.effect import Effect, Number, Uniform
-from gloam.fx.faults import fault, warn
+from gloam.fx.faults import warn
 from gloam.fx.presets import Item
-from gloam.source.diagnostic import Place
+from gloam.source.diagnostic import Place, refusal
 from gloam.source.report import did_you_mean
 
 Values = dict[str, list[Number]]  # The components of uniforms, by their qualified names.
@@ -33,7 +33,7 @@ def preset_values(effect: Effect, section: Mapping[str, list[Item]]) -> Values:
             continue
         if uniform.scalar == "float" and len(items) == 2 * count and all(_is_whole(item.text) for item in items):
             message = f"`{uniform.name}` is a {uniform.type}, but has {len(items)} values"
-            raise fault(items[0].place, "setting", message, "write decimals with a point, as in 0.5")
+            raise refusal(items[0].place, "setting", message, "write decimals with a point, as in 0.5")
         numbers = [_number(uniform, item.text, item.place) for item in items]
         if any(numbers[count:]):
             warn(f"{items[0].place.path}:{items[0].place.line}: `{uniform.name}` takes only the first {count} of these")
@@ -56,7 +56,7 @@ def _owner(effects: Mapping[str, Effect], key: str, where: Place) -> tuple[str, 
     wanted, name = qualified.groups() if qualified else ("", key)
     files = [file for file in effects if wanted.casefold() in ("", file.casefold())]
     if not files:
-        raise fault(where, "setting", f"`{wanted}` is not among the effects", f"they are {', '.join(effects)}")
+        raise refusal(where, "setting", f"`{wanted}` is not among the effects", f"they are {', '.join(effects)}")
     matches = {
         file: [each for each in effects[file].uniforms if name in (each.name, short_name(each))] for file in files
     }
@@ -64,10 +64,10 @@ def _owner(effects: Mapping[str, Effect], key: str, where: Place) -> tuple[str, 
     if not owners:
         names = [short_name(each) for file in files for each in effects[file].uniforms]
         advice = did_you_mean(name, names) or "`gloam reflect` lists an effect's settings; a macro is given with -D"
-        raise fault(where, "setting", f"there is no setting `{name}` in {' or '.join(files)}", advice)
+        raise refusal(where, "setting", f"there is no setting `{name}` in {' or '.join(files)}", advice)
     if len(owners) > 1:
         advice = "say which, as " + " or ".join(f"`{file}:{name}`" for file in owners)
-        raise fault(where, "setting", f"{len(owners)} effects have a setting `{name}`", advice)
+        raise refusal(where, "setting", f"{len(owners)} effects have a setting `{name}`", advice)
     return owners[0], matches[owners[0]]
 
 
@@ -79,7 +79,9 @@ def _components(uniform: Uniform, given: object, where: Place) -> list[Number]:
     texts: Sequence[object] = given.split(",") if isinstance(given, str) else np.array(given, object).ravel().tolist()
     numbers = [_number(uniform, str(text), where, is_exact=True) for text in texts]
     if len(numbers) not in (1, count):
-        raise fault(where, "setting", f"`{uniform.name}` is a {uniform.type}, so it cannot take {len(numbers)} values")
+        raise refusal(
+            where, "setting", f"`{uniform.name}` is a {uniform.type}, so it cannot take {len(numbers)} values"
+        )
     return numbers * (count // len(numbers))
 
 
@@ -103,5 +105,5 @@ def _number(uniform: Uniform, text: str, where: Place, is_exact: bool = False) -
     is_lossy = uniform.scalar != "float" and number % 1 != 0 or uniform.scalar == "uint" and number < 0
     if not lowest <= number <= highest or (is_exact and is_lossy):
         advice = f"its choices are {', '.join(labels)}" if (labels := _labels(uniform)) else ""
-        raise fault(where, "setting", f"`{uniform.name}` is a {uniform.type}, so it cannot be `{text}`", advice)
+        raise refusal(where, "setting", f"`{uniform.name}` is a {uniform.type}, so it cannot be `{text}`", advice)
     return number if uniform.scalar == "float" else int(number) % 2**32 if uniform.scalar == "uint" else int(number)

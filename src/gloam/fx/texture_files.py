@@ -9,9 +9,9 @@ from PIL import Image
 from gloam.devices.protocol import TextureLayout
 from gloam.fx import arrays
 from gloam.fx.arrays import Array
-from gloam.fx.faults import fault
 from gloam.fx.pictures import read_picture
 from gloam.shader.files import read_input
+from gloam.source.diagnostic import refusal
 
 
 def read_texture(path: Path, layout: TextureLayout) -> Array:
@@ -29,7 +29,7 @@ def read_texture(path: Path, layout: TextureLayout) -> Array:
         return planes
     if depth > 1 or planes.shape[1] > 1:
         found, wanted = (" by ".join(map(str, size)) for size in (planes.shape[:0:-1], layout.size))
-        raise fault(path, "picture", f"this is {found}, and cannot be resized to fill a texture of {wanted}")
+        raise refusal(path, "picture", f"this is {found}, and cannot be resized to fill a texture of {wanted}")
     images = (Image.fromarray(np.ascontiguousarray(plane, np.float32)) for (plane,) in planes)
     return np.array([[image.resize((width, height), Image.Resampling.BICUBIC)] for image in images])
 
@@ -49,5 +49,5 @@ def _read_cube(path: Path) -> Array:
         message = (
             "this is not a whole Cube table: it needs a LUT_3D_SIZE or LUT_1D_SIZE, and three numbers for each entry"
         )
-        raise fault(path, "picture", message) from None
+        raise refusal(path, "picture", message) from None
     return np.array([*np.moveaxis(table, 3, 0), np.ones(table.shape[:3])], np.float32)

@@ -17,8 +17,9 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from gloam.fx import arrays
 from gloam.fx.arrays import Array
-from gloam.fx.faults import fault, warn
+from gloam.fx.faults import warn
 from gloam.shader.files import file_errors, replacing
+from gloam.source.diagnostic import refusal
 
 # FFmpeg's defaults are for streaming. These are near what the eye can tell from the original.
 QUALITY = {
@@ -61,7 +62,7 @@ def _codec_errors(verb: str, path: str) -> Iterator[None]:
     try:
         yield
     except av.FFmpegError as error:
-        raise fault(path, "video", f"cannot {verb} the video: {error.strerror}") from None
+        raise refusal(path, "video", f"cannot {verb} the video: {error.strerror}") from None
 
 
 class Reader:
@@ -73,7 +74,7 @@ class Reader:
         self.limit = limit
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or not stream.codec_context:
-            raise fault(path, "video", "this file has no video in it that can be decoded")
+            raise refusal(path, "video", "this file has no video in it that can be decoded")
         self.stream = stream
         self._decoder = _decoder(stream)
         self.rate = stream.guessed_rate or stream.average_rate or Fraction(25)
@@ -83,7 +84,7 @@ class Reader:
             if isinstance(item, av.VideoFrame):
                 break
         if not held or not isinstance(first := held[-1], av.VideoFrame):
-            raise fault(path, "video", "this video has no frames")
+            raise refusal(path, "video", "this video has no frames")
         self.first = first
         self._items = chain(held, items)
         self.is_deep, self.has_alpha = _is_deep(first.format), _has_alpha(first.format)
@@ -108,7 +109,9 @@ class Reader:
         with _codec_errors("read", self.path):
             for packet in self.container.demux():
                 if packet.is_corrupt:
-                    raise fault(self.path, "video", f"the video is damaged or cut short after {float(end):.2f} seconds")
+                    raise refusal(
+                        self.path, "video", f"the video is damaged or cut short after {float(end):.2f} seconds"
+                    )
                 if packet.pts is not None and packet.time_base:
                     end = max(end, (packet.pts + (packet.duration or 0)) * packet.time_base)
                 if packet.stream is self.stream:
@@ -118,7 +121,7 @@ class Reader:
         stated = Fraction(self.container.duration or 0, av.time_base)
         if end and end + SLACK + 1 / self.rate < stated:
             message = f"the video is cut short: it ends after {float(end):.2f} of its {float(stated):.2f} seconds"
-            raise fault(self.path, "video", message)
+            raise refusal(self.path, "video", message)
 
     def items(self) -> Iterator[Frame | av.Packet[Any]]:
         """Its frames, among the packets of its other tracks, which wait for them and stop where a limit stops them."""

@@ -25,8 +25,8 @@ from gloam.front.program import Request
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
 from gloam.ir.reach import globals_reached
 from gloam.shader.arguments import Mismatch, is_writable, visiting
-from gloam.shader.languages import refusal
 from gloam.shader.running import BindingKey, Kernel, kept
+from gloam.source.diagnostic import refusal
 from gloam.source.pause import compiling
 from gloam.source.report import did_you_mean
 

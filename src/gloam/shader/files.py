@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.source.diagnostic import refusal
 
 
 @contextmanager
@@ -16,9 +16,7 @@ def file_errors(verb: str, path: str) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise ShaderError(
-            [Diagnostic(ERROR, "file", f"cannot {verb} the file: {error.strerror}", Place(path))]
-        ) from None
+        raise refusal(path, "file", f"cannot {verb} the file: {error.strerror}") from None
 
 
 def read_input(path: str) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.source.diagnostic import Diagnostic
 
 if TYPE_CHECKING:
     from gloam.front.program import Program
@@ -87,9 +87,3 @@ def choose_language(language: str | None, path: str) -> str:
     if language is not None and language not in LANGUAGES:
         raise ValueError(f"unknown language {language!r}: choose from {', '.join(LANGUAGES)}")
     return language or language_of(path) or "wgsl"
-
-
-def refusal(path: str, code: str, message: str, advice: str = "") -> ShaderError:
-    """An error about a file as a whole."""
-    diagnostic = Diagnostic(ERROR, code, message, Place(path))
-    return ShaderError([diagnostic.help(advice) if advice else diagnostic])

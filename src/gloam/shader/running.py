@@ -20,9 +20,8 @@ from gloam.devices.protocol import Batch, Device, DeviceError, Dispatch, Pipelin
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
 from gloam.shader.arguments import Argument, Mismatch, visiting
 from gloam.shader.buffer_arguments import buffer_argument
-from gloam.shader.languages import refusal
 from gloam.shader.texture_arguments import TextureArgument, sampler_argument, texture_argument
-from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
+from gloam.source.diagnostic import ShaderError, refusal
 from gloam.source.pause import compiling
 from gloam.source.report import place_of
 
@@ -113,12 +112,7 @@ class Kernel:
         self._launchers: dict[tuple[Device, bool], Launcher] = {}
 
     def _refuse(self, code: str, message: str, help: str = "", variable: Global | None = None) -> NoReturn:
-        raise ShaderError([self._diagnostic(code, message, help, variable)])
-
-    def _diagnostic(self, code: str, message: str, help: str, variable: Global | None) -> Diagnostic:
-        span = (variable or self.entry.function).span
-        diagnostic = Diagnostic(ERROR, code, message, place_of(self.module.sources, span))
-        return diagnostic.help(help) if help else diagnostic
+        raise refusal(place_of(self.module.sources, (variable or self.entry.function).span), code, message, help)
 
     def _match(self, bindings: Mapping[BindingKey, Any], shader: Shader) -> dict[Global, Any]:
         """The value for each resource that the entry point uses. Those for the shader's others are ignored."""
@@ -144,7 +138,8 @@ class Kernel:
                 value = given[variable] if variable in given else shader.program.default_for(variable)
                 arguments[variable] = _argument(variable, value)
             except Mismatch as error:
-                problems.append(self._diagnostic("binding", f"`{variable.name}` {error.problem}", error.help, variable))
+                place = place_of(self.module.sources, variable.span)
+                problems += refusal(place, "binding", f"`{variable.name}` {error.problem}", error.help).diagnostics
         if problems:
             raise ShaderError(problems)
         for one, other in combinations(arguments, 2):

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from gloam.shader.languages import READERS, VALIDATORS, Options, choose_language, refusal
-from gloam.source.diagnostic import Diagnostic, ShaderError
+from gloam.shader.languages import READERS, VALIDATORS, Options, choose_language
+from gloam.source.diagnostic import Diagnostic, ShaderError, refusal
 from gloam.source.pause import compiling
 
 if TYPE_CHECKING:

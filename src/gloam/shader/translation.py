@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gloam.shader.languages import refusal
+from gloam.source.diagnostic import refusal
 
 if TYPE_CHECKING:
     from gloam.back.text.printer import Written

@@ -1,5 +1,6 @@
 """What Gloam has to say about its input. A diagnostic holds only text, so it outlives its compile."""
 
+import os
 from typing import Any, Final
 
 from mypy_extensions import mypyc_attr
@@ -95,3 +96,13 @@ class ShaderError(Exception):
 
 def has_errors(diagnostics: list[Diagnostic]) -> bool:
     return any(diagnostic.severity == ERROR for diagnostic in diagnostics)
+
+
+def refusal(
+    where: str | os.PathLike[str] | Place, code: str, message: str, help: str = "", note: str = ""
+) -> ShaderError:
+    """One error, at a place or about a file as a whole."""
+    diagnostic = Diagnostic(ERROR, code, message, where if isinstance(where, Place) else Place(os.fspath(where)))
+    if note:
+        diagnostic.note(note)
+    return ShaderError([diagnostic.help(help) if help else diagnostic])

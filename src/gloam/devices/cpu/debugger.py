@@ -22,7 +22,7 @@ from gloam.devices.cpu.plan import Code, Routine, Step
 from gloam.devices.cpu.settings import Debug, Location
 from gloam.ir.module import Instruction, Module
 from gloam.ir.reach import instructions_in
-from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.source.diagnostic import Diagnostic, Place, ShaderError, refusal
 from gloam.source.files import span_start
 from gloam.source.render import printable
 from gloam.source.report import did_you_mean, place_of
@@ -72,8 +72,7 @@ class Statements:
             help = f"the nearest is on line {min(lines, key=lambda near: abs(near - int(line) - 0.1))}" if lines else ""
         else:
             message, help = f"no function `{location}` can run", did_you_mean(str(location), self.by_function)
-        diagnostic = Diagnostic(ERROR, "debug", message, Place(path or self.sources.files[0].path))
-        raise ShaderError([diagnostic.help(help) if help else diagnostic])
+        raise refusal(path or self.sources.files[0].path, "debug", message, help)
 
 
 def require_locations(module: Module, debug: Debug) -> None:
@@ -260,7 +259,7 @@ class Prompt(Cmd):
     def do_quit(self, rest: str) -> None:
         """quit (q): abandon the run."""
         place = self.debugger.place(self.debugger.frames[-1])
-        raise ShaderError([Diagnostic(ERROR, "debug", "the run was abandoned in the debugger", place)])
+        raise refusal(place, "debug", "the run was abandoned in the debugger")
 
     def do_print(self, rest: str) -> None:
         """print (p) [NAME]: show a variable or a part of one, such as points[i].x, or else all the local variables."""

@@ -15,7 +15,7 @@ from gloam.devices.cpu import atomics, collectives, memory, sampling
 from gloam.devices.cpu.lanes import NOBODY, Mask, Tree, Wave, choose, tree_of, zeros
 from gloam.devices.cpu.plan import Code, Plan, Routine, Step
 from gloam.ir.module import Call, Global
-from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
+from gloam.source.diagnostic import Diagnostic, ShaderError, refusal
 from gloam.source.limits import MAX_LOOP_PASSES
 from gloam.source.pause import compiling
 from gloam.source.report import place_of
@@ -107,7 +107,7 @@ class Interpreter:
             raise self.error(self.plan.root.function.span, "limit", "calls and blocks are nested too deeply") from None
 
     def error(self, span: int, code: str, message: str) -> ShaderError:
-        return ShaderError([Diagnostic(ERROR, code, message, place_of(self.plan.module.sources, span))])
+        return refusal(place_of(self.plan.module.sources, span), code, message)
 
     def invoke(self, routine: Routine, arguments: Sequence[Tree]) -> Tree:
         slots = routine.slots.copy()
