@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import gloam
-from gloam.fx import video
+from gloam.fx.video import reader, writer
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT.parent / "shared" / "corpus" / "fx-real.jsonl"
@@ -136,15 +136,15 @@ def convert_clip(effect, clip, frames):
 
         return call
 
-    def reformatter(kind=video.VideoReformatter):
+    def reformatter(kind=reader.VideoReformatter):
         return SimpleNamespace(reformat=counted(kind().reformat))
 
-    def demux(reader, demux=video.Reader._demux):
-        items = demux(reader)
+    def demux(self, demux=reader.Reader._demux):
+        items = demux(self)
         return iter(lambda: counted(next)(items, None), None)
 
-    video.VideoReformatter, video.Reader._demux = reformatter, demux
-    video.Writer._encode = counted(video.Writer._encode)
+    reader.VideoReformatter = writer.VideoReformatter = reformatter
+    reader.Reader._demux, writer.Writer._encode = demux, counted(writer.Writer._encode)
     gloam.fx.Chain(effect, device="vulkan").convert(clip, clip.with_stem("out"), frames=frames, depth="none")
     return time.thread_time() - in_codec, time.process_time(), peak_megabytes()
 

@@ -10,7 +10,8 @@ import av
 import numpy as np
 import pytest
 
-from gloam.fx import video
+from gloam.fx.video.reader import pixels_of
+from gloam.fx.video.writer import Writer
 
 TIMES = [0, 40, 80, 200, 240, 500, 540, 580, 1000, 1040]  # In milliseconds, and uneven.
 COLOUR = np.array([200, 60, 30])
@@ -122,7 +123,7 @@ def test_an_interrupt_leaves_nothing(fx, invert, monkeypatch):
         assert list(Path().glob("out*"))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(video.Writer, "finish", interrupt)
+    monkeypatch.setattr(Writer, "finish", interrupt)
     assert fx(invert, write_clip("in.mkv", "ffv1"), "-o", "out.mkv")[0] == 130 and not list(Path().glob("out*"))
 
 
@@ -146,7 +147,7 @@ def test_a_full_disk_leaves_nothing(invert):
 )
 def test_alpha_is_kept(fx, invert, source, codec, pix_fmt, destination):
     assert fx(invert, write_clip(source, codec, pix_fmt, None), "-o", destination, "-q") == (0, "")
-    frames = list(video.pixels_of(destination))
+    frames = list(pixels_of(destination))
     alpha = frames[-1][..., 3] / np.iinfo(frames[-1].dtype).max
     assert len(frames) == len(TIMES) and alpha[3, 3] > 0.95 and alpha[-1, -1] < 0.05
 
@@ -167,4 +168,4 @@ def test_effects_are_told_of_hdr(fx, effect, trc, space):
     path = effect("Space.fx", "BUFFER_COLOR_SPACE / 10.0")
     assert fx(path, write_clip("in.mp4", pix_fmt="yuv420p10le", trc=trc), "-o", "out.mp4")[0] == 0
     last = frames_of("out.mp4")[-1]
-    assert last.color_trc == trc and abs(next(video.pixels_of("out.mp4")).mean((0, 1))[0] / 6553.5 - space) < 0.1
+    assert last.color_trc == trc and abs(next(pixels_of("out.mp4")).mean((0, 1))[0] / 6553.5 - space) < 0.1

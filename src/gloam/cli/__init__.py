@@ -10,7 +10,7 @@ from functools import partial
 from importlib import import_module
 
 from gloam import __version__
-from gloam.cli.streams import UsageError, print_diagnostics
+from gloam.cli.reporting import UsageError, print_diagnostics
 from gloam.source import files
 from gloam.source.diagnostic import ShaderError
 from gloam.source.render import printable

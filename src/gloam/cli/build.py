@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from gloam.cli.options import add_constant_option, add_source_options, load_shader
-from gloam.cli.streams import UsageError, read_input
-from gloam.shader.files import write_outputs
+from gloam.cli.options import add_pipeline_options, add_source_options, load_shader
+from gloam.cli.reporting import UsageError
+from gloam.shader.files import read_input, write_outputs
 from gloam.shader.shader import Shader
 from gloam.source.diagnostic import refusal
 
@@ -105,11 +105,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--to", choices=list(TARGETS), help="the target, if OUT's suffix does not tell")
     parser.add_argument("--entry", metavar="NAME", help="the only entry point to compile")
-    add_constant_option(parser)
+    add_pipeline_options(parser)
     parser.add_argument("--freeze", action="store_true", help="fix the other overrides at their defaults")
-    parser.add_argument(
-        "--bounds", choices=["checked", "unchecked"], default="checked", help="whether to keep indices in bounds"
-    )
     parser.add_argument(
         "--target-env",
         metavar="ENV",

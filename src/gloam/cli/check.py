@@ -8,7 +8,8 @@ from functools import partial
 
 from gloam.cli.options import add_source_options, source_keywords
 from gloam.cli.parallel import findings_in
-from gloam.cli.streams import UsageError, print_diagnostics, read_input
+from gloam.cli.reporting import UsageError, print_diagnostics
+from gloam.shader.files import read_input
 from gloam.shader.languages import is_checked_unasked
 from gloam.shader.shader import check
 from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, ShaderError, refusal

@@ -4,7 +4,7 @@ import argparse
 from typing import Literal
 
 from gloam.cli.options import whole_numbers
-from gloam.cli.streams import UsageError
+from gloam.cli.reporting import UsageError
 from gloam.devices.cpu.settings import Debug
 
 

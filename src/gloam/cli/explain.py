@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from gloam.cli.streams import UsageError
+from gloam.cli.reporting import UsageError
 from gloam.source.report import did_you_mean
 
 

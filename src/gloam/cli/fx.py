@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Literal
 
 from gloam.cli.debugging import add_debug_options, debug_settings
-from gloam.cli.options import add_effect_options, name_value
-from gloam.cli.streams import UsageError, print_diagnostics
+from gloam.cli.options import add_device_option, add_effect_options, name_value
+from gloam.cli.reporting import UsageError, print_diagnostics
 from gloam.devices.cpu.settings import Debug
 from gloam.source.diagnostic import ShaderError, refusal
 
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--frames", type=_count, metavar="N", help="frames to run on a still, or to take from a video")
     add("--seed", type=int, default=0, metavar="N", help="for the uniforms that are random")
-    add("--device", choices=["auto", "vulkan", "wgpu", "cpu"], help="GLOAM_DEVICE by default, or else auto")
+    add_device_option(parser)
     add("--watch", action="store_true", help="render again whenever a file that was read is saved")
     add("--dump", metavar="DIR", help="write the targets of every pass as pictures")
     add("-q", "--quiet", action="store_true", help="show no progress, and do not say what ran")

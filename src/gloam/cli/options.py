@@ -4,7 +4,8 @@ import argparse
 import re
 from typing import Any
 
-from gloam.cli.streams import UsageError, print_diagnostics, read_input
+from gloam.cli.reporting import UsageError, print_diagnostics
+from gloam.shader.files import read_input
 from gloam.shader.languages import LANGUAGES, SUFFIXES, language_of
 from gloam.shader.shader import Shader, parse
 
@@ -74,9 +75,18 @@ def load_shader(arguments: argparse.Namespace, path: str) -> Shader:
     return shader
 
 
-def add_constant_option(parser: argparse.ArgumentParser) -> None:
+def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="fix an override"
+    )
+    parser.add_argument(
+        "--bounds", choices=["checked", "unchecked"], default="checked", help="whether to keep indices in bounds"
+    )
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", choices=["auto", "vulkan", "wgpu", "cpu"], help="GLOAM_DEVICE by default, or else auto"
     )
 
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from gloam.cli.options import add_source_options, load_shader
-from gloam.cli.streams import write_output
+from gloam.shader.files import write_output
 from gloam.shader.reflection.document import Document, document_of
 from gloam.source.render import printable
 

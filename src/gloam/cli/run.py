@@ -1,7 +1,6 @@
 """`gloam run`."""
 
 import argparse
-import io
 import json
 import os
 import re
@@ -9,8 +8,15 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from gloam.cli.debugging import add_debug_options, debug_settings
-from gloam.cli.options import add_constant_option, add_source_options, load_shader, name_value, whole_numbers
-from gloam.cli.streams import UsageError, file_errors, write_output
+from gloam.cli.options import (
+    add_device_option,
+    add_pipeline_options,
+    add_source_options,
+    load_shader,
+    name_value,
+    whole_numbers,
+)
+from gloam.cli.reporting import UsageError
 from gloam.core.textures import Texture
 from gloam.shader.reflection.interface import Binding
 from gloam.shader.shader import Shader
@@ -50,13 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write a binding's final contents; with no --save, results are printed",
     )
     parser.add_argument("--entry", metavar="NAME", help="the entry point, if there are several")
-    add_constant_option(parser)
-    parser.add_argument(
-        "--device", choices=["auto", "vulkan", "wgpu", "cpu"], help="GLOAM_DEVICE by default, or else auto"
-    )
-    parser.add_argument(
-        "--bounds", choices=["checked", "unchecked"], default="checked", help="whether to keep indices in bounds"
-    )
+    add_pipeline_options(parser)
+    add_device_option(parser)
     add_source_options(parser)
     add_debug_options(parser, "--invocation", "X,Y,Z", "the global id of the invocation")
 
@@ -64,22 +65,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         import numpy as np
+
+        from gloam.shader.array_files import write_arrays
     except ModuleNotFoundError:
         raise refusal(arguments.file, "device", "running needs numpy", "`pip install 'gloam[run]'`") from None
 
     shader = load_shader(arguments, arguments.file)
-    values: dict[str, Any] = {}
-    for name, text in arguments.bindings:
-        binding = _binding(shader, name)
-        if binding.name in values:
-            raise UsageError(f"`{binding.name}` is given twice")
-        values[binding.name] = _value(binding, text)
-    saved = {path: _binding(shader, name) for name, path in arguments.save}
-    if len(set(map(os.path.realpath, saved))) < len(arguments.save):
-        raise UsageError("two bindings cannot be saved to one file")
+    values, saved = _values(shader, arguments.bindings), _saved(shader, arguments.save)
     for binding in saved.values():
-        if "write" not in binding.access:
-            raise UsageError(f"`{binding.name}` cannot be saved, since the shader only reads it")
         if binding.name not in values and binding.size and binding.variable.store_type.is_sized:
             values[binding.name] = binding.zeros()
     results = shader.run(
@@ -94,13 +87,32 @@ def run(arguments: argparse.Namespace) -> int:
     for binding in saved.values():
         if binding.name not in results:
             raise UsageError(f"`{binding.name}` cannot be saved, since the entry point does not use it")
-    for path, binding in saved.items():
-        np.save(file := io.BytesIO(), results[binding.name])
-        write_output(path, file.getvalue())
+    write_arrays({path: results[binding.name] for path, binding in saved.items()})
     if not saved:
         for name, array in results.items():
             print(f"{name} = {np.array2string(array, prefix=f'{name} = ')}")
     return 0
+
+
+def _values(shader: Shader, given: list[tuple[str, str]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, text in given:
+        binding = _binding(shader, name)
+        if binding.name in values:
+            raise UsageError(f"`{binding.name}` is given twice")
+        values[binding.name] = _value(binding, text)
+    return values
+
+
+def _saved(shader: Shader, wanted: list[tuple[str, str]]) -> dict[str, Binding]:
+    """The binding to write to each path."""
+    saved = {path: _binding(shader, name) for name, path in wanted}
+    if len(set(map(os.path.realpath, saved))) < len(wanted):
+        raise UsageError("two bindings cannot be saved to one file")
+    for binding in saved.values():
+        if "write" not in binding.access:
+            raise UsageError(f"`{binding.name}` cannot be saved, since the shader only reads it")
+    return saved
 
 
 def _binding(shader: Shader, name: str) -> Binding:
@@ -112,6 +124,8 @@ def _binding(shader: Shader, name: str) -> Binding:
 
 
 def _value(binding: Binding, text: str) -> object:
+    from gloam.shader.array_files import read_array
+
     if binding.kind == "sampler" and text.isalpha():
         return text
     if re.fullmatch(r"zeros(:\d{1,20}(,\d{1,20})*)?", text):
@@ -124,7 +138,7 @@ def _value(binding: Binding, text: str) -> object:
     except (ValueError, RecursionError) as error:
         if text.startswith(("[", "{")) and not text.lower().endswith(".npy"):
             raise UsageError(f"the value of `{binding.name}` is not JSON: {error}") from None
-    return _load(text)
+    return read_array(text, f"give {VALUES}")
 
 
 def _zeros(binding: Binding, shape: list[int]) -> "NDArray[Any]":
@@ -138,14 +152,3 @@ def _zeros(binding: Binding, shape: list[int]) -> "NDArray[Any]":
     if binding.size is None:
         raise UsageError(f"`{binding.name}` is {type}, and only a buffer or a storage texture can start as zeros")
     return binding.zeros(prod(shape))
-
-
-def _load(path: str) -> "NDArray[Any]":
-    import numpy as np
-
-    with file_errors("read", path), open(path, "rb") as file:
-        try:
-            array: NDArray[Any] = np.lib.format.read_array(file)
-        except (ValueError, MemoryError, SyntaxError) as error:
-            raise refusal(path, "file", f"this is not an array that numpy saved: {error}", f"give {VALUES}") from None
-    return array

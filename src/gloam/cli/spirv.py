@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from gloam import __version__, spirv
-from gloam.cli.streams import print_diagnostics, read_input, write_output
+from gloam.cli.reporting import print_diagnostics
+from gloam.shader.files import read_input, write_output
 from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError, has_errors
 from gloam.spirv.environment import DEFAULT, ENVIRONMENTS
 

@@ -11,7 +11,7 @@ from gloam.devices.cpu.settings import Debug, settings_of
 from gloam.fx import arrays
 from gloam.fx.arrays import Array
 from gloam.fx.depth import KINDS, DepthKind
-from gloam.fx.faults import AnyPath, inform, needing_extra
+from gloam.fx.notices import AnyPath, inform, needing_extra
 from gloam.fx.recipe import Canvas, Choice, ColorSpace, Recipe
 from gloam.fx.renderer import Renderer
 from gloam.fx.settling import settle

@@ -77,7 +77,7 @@ def _tiff_pixels(image: Any, data: bytes) -> Array:
 
 
 def _av_pixels(image: Any, data: bytes) -> Array:
-    from gloam.fx.video import ROUNDING
+    from gloam.fx.video.formats import ROUNDING
 
     with _opened(data) as container:
         frames = [frame for packet in container.demux(container.streams.video) for frame in packet.decode()]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gloam.fx.faults import AnyPath
+from gloam.fx.notices import AnyPath
 from gloam.source.diagnostic import refusal
 
 DepthKind = Literal["linear", "inverse", "raw"]

@@ -1,6 +1,5 @@
 """Writes the targets of each pass to a folder."""
 
-import io
 import re
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from gloam.fx.arrays import Array
 from gloam.fx.pictures import Picture, write_picture
 from gloam.fx.renderer import Renderer
 from gloam.fx.steps import Step
-from gloam.shader.files import make_folder, write_output
+from gloam.shader.array_files import write_arrays
+from gloam.shader.files import make_folder
 
 
 class Dump:
@@ -34,8 +34,7 @@ class Dump:
             if len(planes) == 4 and np.ptp(np.nan_to_num(channels[..., 3])):
                 _write_shades(f"{stem}-alpha.png", channels[..., 3:])
             if surface.layout.format.bits[0] != 8:
-                np.save(file := io.BytesIO(), channels)
-                write_output(f"{stem}.npy", file.getvalue())
+                write_arrays({f"{stem}.npy": channels})
 
 
 def _write_shades(path: str, channels: Array) -> None:

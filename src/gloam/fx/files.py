@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from tqdm import tqdm
 
 from gloam.fx import arrays
-from gloam.fx.faults import AnyPath, needing_extra, warn
+from gloam.fx.notices import AnyPath, needing_extra, warn
 from gloam.fx.pictures import FORMATS, format_of, read_picture, write_picture
 from gloam.fx.recipe import HDR_TRANSFERS, Canvas
+from gloam.shader.array_files import read_array
 from gloam.shader.files import file_errors, make_folder
 from gloam.source.diagnostic import Diagnostic, ShaderError, refusal
 
@@ -59,11 +59,10 @@ class Job:
             return self.depth
         if not self.depth.casefold().endswith(".npy"):
             return read_picture(self.depth).frames[0]
-        with file_errors("read", self.depth), open(self.depth, "rb") as file:
-            try:
-                return arrays.checked(np.lib.format.read_array(file), "a depth picture")
-            except (ValueError, SyntaxError) as error:
-                raise refusal(self.depth, "depth", f"cannot use this array: {error}") from None
+        try:
+            return arrays.checked(read_array(self.depth), "a depth picture")
+        except ValueError as error:
+            raise refusal(self.depth, "depth", f"cannot use this array: {error}") from None
 
     def _picture(self, source: str, destination: str) -> None:
         picture, chain, depth = read_picture(source), self.chain, self._still_depth
@@ -119,21 +118,23 @@ class Job:
 
     def _video(self, source: str, destination: str) -> None:
         with needing_extra(source):
-            from gloam.fx import video
-        if not video.container_of(destination):
-            advice = f"end its name in one of {', '.join([*FORMATS, *video.CONTAINERS])}"
+            from gloam.fx.video.formats import CONTAINERS, container_of
+            from gloam.fx.video.reader import Frame, pixels_of, reading
+            from gloam.fx.video.writer import writing
+        if not container_of(destination):
+            advice = f"end its name in one of {', '.join([*FORMATS, *CONTAINERS])}"
             raise refusal(destination, "file", "cannot tell what kind of file to write", advice)
         self._refuse_dump(source)
         depths: Iterator[Depth] | None = None
-        if self.depth and video.container_of(self.depth):
-            depths = video.pixels_of(self.depth)
-        with video.reading(source, self.frames) as reader:
+        if self.depth and container_of(self.depth):
+            depths = pixels_of(self.depth)
+        with reading(source, self.frames) as reader:
             canvas = Canvas(*reader.size, reader.is_deep, HDR_TRANSFERS.get(reader.first.color_trc, "srgb"))
             renderer = self.chain.renderer(canvas, "none" if depths else self._still_depth)
             self.chain.reset()
-            with video.writing(destination, reader) as writer, self._bar("frame", reader.count) as bar:
+            with writing(destination, reader) as writer, self._bar("frame", reader.count) as bar:
                 for item in reader.items():
-                    if not isinstance(item, video.Frame):
+                    if not isinstance(item, Frame):
                         writer.copy(item)
                         continue
                     if depths:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gloam.front.fx import HEADERS
 from gloam.front.fx.includes import Includes
-from gloam.fx.faults import AnyPath
 from gloam.fx.library import Library, Shelf, ambiguity, contents
+from gloam.fx.notices import AnyPath
 from gloam.source.diagnostic import Place
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)

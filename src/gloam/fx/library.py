@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from gloam.front.fx.includes import Includes
-from gloam.fx.faults import AnyPath
+from gloam.fx.notices import AnyPath
 from gloam.source.diagnostic import Place, ShaderError, refusal
 from gloam.source.report import did_you_mean
 

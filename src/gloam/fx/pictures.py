@@ -17,7 +17,7 @@ from PIL import ExifTags, Image, ImageCms, ImageSequence, PngImagePlugin, Uniden
 
 from gloam.fx import arrays, deep_pictures
 from gloam.fx.arrays import Array
-from gloam.fx.faults import warn
+from gloam.fx.notices import warn
 from gloam.fx.recipe import HDR_TRANSFERS, ColorSpace
 from gloam.shader.files import read_input, write_output
 from gloam.source.diagnostic import refusal

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from gloam.front.fx.effect import Effect, Technique
 from gloam.fx.depth import DepthFormat, DepthKind
-from gloam.fx.faults import AnyPath, warn
 from gloam.fx.headers import Headers
 from gloam.fx.library import Library
+from gloam.fx.notices import AnyPath, warn
 from gloam.fx.presets import Item, Preset, read_preset
 from gloam.fx.settings import Values, preset_values, user_values
 from gloam.shader.files import read_input

@@ -5,9 +5,9 @@ from dataclasses import replace
 from math import prod
 
 from gloam.core.types import UNIFORM
-from gloam.devices.cpu.debugger import Statements
 from gloam.devices.cpu.device import CpuDevice
 from gloam.devices.cpu.settings import Debug
+from gloam.devices.cpu.statements import Statements
 from gloam.devices.protocol import (
     Buffer,
     Clear,

@@ -12,8 +12,8 @@ from gloam.devices.cpu.images import Image
 from gloam.devices.cpu.settings import Debug
 from gloam.devices.protocol import Batch, Clear, Texels
 from gloam.front.fx.effect import uniform_block
-from gloam.fx.faults import needing_extra
 from gloam.fx.library import Library
+from gloam.fx.notices import needing_extra
 from gloam.fx.recording import Recorder, check_request, mipmaps
 from gloam.fx.sources import Moment
 from gloam.fx.steps import Plan, Step

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gloam.front.fx.effect import Effect, Number, Uniform
-from gloam.fx.faults import warn
+from gloam.fx.notices import warn
 from gloam.fx.presets import Item
 from gloam.source.diagnostic import Place, refusal
 from gloam.source.report import did_you_mean

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gloam.fx.faults import warn
+from gloam.fx.notices import warn
 from gloam.fx.renderer import Pixels, Renderer
 from gloam.fx.sources import FRAME_TIME
 from gloam.fx.steps import Plan, Step

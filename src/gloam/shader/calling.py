@@ -16,10 +16,10 @@ from gloam.core.textures import is_handle
 from gloam.core.types import HANDLE, READ, UNIFORM, VOID, Pointer, Struct, Type, Value
 from gloam.devices.choice import choose_device
 from gloam.devices.cpu.calls import call as call_on_cpu
-from gloam.devices.cpu.debugger import require_locations
 from gloam.devices.cpu.lanes import Array, Tree, dtype_of, each_leaf, is_leaf, leaves
 from gloam.devices.cpu.plan import Plan
 from gloam.devices.cpu.settings import Debug
+from gloam.devices.cpu.statements import require_locations
 from gloam.front.fx.effect import uniform_block
 from gloam.front.program import Request
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module

@@ -16,10 +16,11 @@ from gloam.core.types import IMMEDIATE, STORAGE, UNIFORM, WORKGROUP
 from gloam.devices.choice import choose_device
 from gloam.devices.cpu.settings import Debug
 from gloam.devices.needs import features_of, fixed_size, resources_of
-from gloam.devices.protocol import Batch, Device, DeviceError, Dispatch, Pipeline, Resource
+from gloam.devices.protocol import Device, DeviceError
 from gloam.ir.module import COMPUTE, EntryPoint, Global, Module
 from gloam.shader.arguments import Argument, Mismatch, visiting
 from gloam.shader.buffer_arguments import buffer_argument
+from gloam.shader.launcher import Launcher, Workgroups
 from gloam.shader.texture_arguments import TextureArgument, sampler_argument, texture_argument
 from gloam.source.diagnostic import ShaderError, refusal
 from gloam.source.pause import compiling
@@ -29,11 +30,9 @@ if TYPE_CHECKING:
     from gloam.shader.shader import Shader
 
 BindingKey = str | tuple[int, int]
-Workgroups = tuple[int, int, int]
 Made = TypeVar("Made", bound="Kernel")
 
 KERNELS_KEPT = 32  # For each shader: they differ in their entry points or constants.
-BYTES_KEPT = 64 << 20  # A launch that binds more than this does not leave its memory for the next.
 
 
 def run(
@@ -181,8 +180,8 @@ class Kernel:
         return self._launchers[key]
 
     def debugger(self, device: Device, debug: Debug) -> Launcher:
-        from gloam.devices.cpu.debugger import require_locations
         from gloam.devices.cpu.device import CpuDevice
+        from gloam.devices.cpu.statements import require_locations
 
         if not isinstance(device, CpuDevice):
             raise DeviceError(device.name, "only the cpu device can debug a shader", "leave the device out")
@@ -221,33 +220,3 @@ def _clash(one: Argument, other: Argument) -> bool:
         return one.memory is not None or other.memory is not None
     are_arrays = isinstance(one.memory, np.ndarray) and isinstance(other.memory, np.ndarray)
     return are_arrays and np.shares_memory(one.memory, other.memory)
-
-
-class Launcher:
-    """A pipeline, with the buffers, textures and commands of its last launch, which the next can often use again.
-
-    Unless it `lends`, the device works on copies of the user's arrays, so a launch that fails leaves them as they were.
-    """
-
-    def __init__(self, device: Device, pipeline: Pipeline, lends: bool = True) -> None:
-        self.lends = lends
-        self.device = device
-        self.pipeline = pipeline
-        self.spares: dict[Global, Resource] = {}
-        self.last: tuple[Dispatch, Batch] | None = None
-
-    def launch(self, arguments: Mapping[Global, Argument], counts: Workgroups) -> None:
-        bound = {}
-        for variable, each in arguments.items():
-            lent = each.lend(self.device, arguments.values()) if self.lends else None
-            bound[variable] = lent or each.send(self.device, self.spares.get(variable))
-        dispatch = Dispatch(self.pipeline, bound, counts)
-        batch = self.last[1] if self.last and self.last[0] == dispatch else self.device.record([dispatch])
-        self.spares, self.last = {}, None
-        if sum(argument.size for argument in arguments.values()) <= BYTES_KEPT:
-            self.spares = {variable: bound[variable] for variable in bound if arguments[variable].leaves_spare}
-            self.last = dispatch, batch
-        batch.submit()
-        for argument in arguments.values():
-            if argument.memory is not None:
-                argument.fetch()

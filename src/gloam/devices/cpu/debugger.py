@@ -6,80 +6,24 @@ The other lanes of its wave keep in step with it, so what it reads from shared m
 from __future__ import annotations
 
 import sys
-from cmd import Cmd
-from collections.abc import Iterable, Sequence
-from math import inf
-from pathlib import PureWindowsPath
+from collections.abc import Sequence
 from typing import Any
 
 from gloam.core import ops
 from gloam.core.textures import is_handle
 from gloam.core.types import PRIVATE
-from gloam.devices.cpu.inspection import Inspector, Named, Unknown
+from gloam.devices.cpu.inspection import Inspector, Named
 from gloam.devices.cpu.interpreter import Interpreter, Watcher
 from gloam.devices.cpu.lanes import NOBODY, Tree, Wave, name_invocation
 from gloam.devices.cpu.plan import Code, Routine, Step
-from gloam.devices.cpu.settings import Debug, Location
-from gloam.ir.module import Instruction, Module
-from gloam.ir.reach import instructions_in
-from gloam.source.diagnostic import Diagnostic, Place, ShaderError, refusal
+from gloam.devices.cpu.prompt import Prompt
+from gloam.devices.cpu.settings import Debug
+from gloam.devices.cpu.statements import Statements
+from gloam.ir.module import Module
+from gloam.source.diagnostic import Diagnostic, Place
 from gloam.source.files import span_start
 from gloam.source.render import printable
-from gloam.source.report import did_you_mean, place_of
-
-
-class Statements:
-    """The statements of a module that was lowered for debugging, by where they are."""
-
-    def __init__(self, module: Module) -> None:
-        self.sources = module.sources
-        self.by_function: dict[str, list[Instruction]] = {}
-        self.marks: list[Instruction] = []
-        for function in module.functions:
-            marks = [each for each in instructions_in(function.body) if each.op is ops.STATEMENT]
-            self.by_function.setdefault(function.name, []).extend(marks[:1])
-            self.marks += marks
-
-    def _lines(self, path: str) -> list[tuple[int, Instruction]]:
-        """Of the files whose paths end in `path`, or without one, of the main file."""
-        parts, files = PureWindowsPath(path.lower()).parts, self.sources.files
-        meant = (
-            [each for each in files if PureWindowsPath(each.path.lower()).parts[-len(parts) :] == parts]
-            if path
-            else files[:1]
-        )
-        placed = [(self.sources.file_of(mark.span), mark) for mark in self.marks]
-        return [(file.line_of(span_start(mark.span)), mark) for file, mark in placed if file in meant]
-
-    def at(self, location: Location) -> list[Instruction]:
-        """The first statement on a line, or in a function: once for each copy of that function."""
-        path, _, line = str(location).rpartition(":")
-        if not line.isdecimal():
-            return self.by_function.get(str(location), [])
-        marks = [mark for number, mark in self._lines(path) if number == int(line)]
-        return [mark for mark in marks if mark.span == min(each.span for each in marks)]
-
-    def at_any(self, locations: Iterable[Location]) -> set[Instruction]:
-        return {mark for location in locations for mark in self.at(location)}
-
-    def require(self, location: Location) -> list[Instruction]:
-        if marks := self.at(location):
-            return marks
-        path, _, line = str(location).rpartition(":")
-        if line.isdecimal():
-            lines = [number for number, _ in self._lines(path)]
-            message = f"no statement that can run starts on line {line}"
-            help = f"the nearest is on line {min(lines, key=lambda near: abs(near - int(line) - 0.1))}" if lines else ""
-        else:
-            message, help = f"no function `{location}` can run", did_you_mean(str(location), self.by_function)
-        raise refusal(path or self.sources.files[0].path, "debug", message, help)
-
-
-def require_locations(module: Module, debug: Debug) -> None:
-    """Raises ShaderError if there is nothing to stop at in one of the places asked for."""
-    statements = Statements(module)
-    for location in (*debug.print_at, *debug.break_at):
-        statements.require(location)
+from gloam.source.report import place_of
 
 
 class Frame:
@@ -202,92 +146,3 @@ class Debugger(Watcher):
         inspector = self.inspector()
         for name in dict.fromkeys([*private, *self.frames[-1].locals()]):
             print(f"  {inspector.show(name)}")
-
-
-class Prompt(Cmd):
-    """A command that returns true lets the shader run on."""
-
-    prompt = "(gloam) "
-    SHORT = {
-        "s": "step",
-        "n": "next",
-        "c": "continue",
-        "p": "print",
-        "bt": "backtrace",
-        "b": "break",
-        "l": "list",
-        "q": "quit",
-    }
-
-    def __init__(self, debugger: Debugger) -> None:
-        super().__init__()
-        self.debugger = debugger
-
-    def precmd(self, line: str) -> str:
-        word, _, rest = line.strip().partition(" ")
-        if word == "EOF":
-            print()
-        return f"{self.SHORT.get(word, word)} {rest}".strip() if word != "EOF" else "detach"
-
-    def default(self, line: str) -> None:
-        print(f"there is no command `{printable(line.split()[0])}`: `help` lists them")
-
-    def do_step(self, rest: str) -> bool:
-        """step (s): run to the next statement, going into calls."""
-        self.debugger.stepping_depth = inf
-        return True
-
-    def do_next(self, rest: str) -> bool:
-        """next (n): run to the next statement, going over calls."""
-        self.debugger.stepping_depth = len(self.debugger.frames)
-        return True
-
-    def do_finish(self, rest: str) -> bool:
-        """finish: run until this function has returned."""
-        self.debugger.stepping_depth = len(self.debugger.frames) - 1
-        return True
-
-    def do_continue(self, rest: str) -> bool:
-        """continue (c): run to the next breakpoint."""
-        return True
-
-    def do_detach(self, rest: str) -> bool:
-        """detach: run to the end without stopping, as the end of input does."""
-        self.debugger.breaks.clear()
-        return True
-
-    def do_quit(self, rest: str) -> None:
-        """quit (q): abandon the run."""
-        place = self.debugger.place(self.debugger.frames[-1])
-        raise refusal(place, "debug", "the run was abandoned in the debugger")
-
-    def do_print(self, rest: str) -> None:
-        """print (p) [NAME]: show a variable or a part of one, such as points[i].x, or else all the local variables."""
-        if not rest:
-            self.debugger.show_variables()
-            return
-        try:
-            print(self.debugger.inspector().show(rest))
-        except Unknown as error:
-            print(printable(str(error)))
-
-    def do_backtrace(self, rest: str) -> None:
-        """backtrace (bt): show the calls that led here, innermost first."""
-        for depth, frame in enumerate(reversed(self.debugger.frames)):
-            print(f"#{depth} {self.debugger.describe(frame)}")
-
-    def do_break(self, rest: str) -> None:
-        """break (b) LINE: also stop at a line, at FILE:LINE, or on entering a function."""
-        try:
-            self.debugger.breaks.update(self.debugger.statements.require(rest))
-        except ShaderError as error:
-            print(error)
-
-    def do_list(self, rest: str) -> None:
-        """list (l): show the source around this line."""
-        span = self.debugger.frames[-1].span
-        file = self.debugger.statements.sources.file_of(span)
-        here = file.line_of(span_start(span))
-        for line in range(max(here - 4, 1), min(here + 4, len(file.line_starts())) + 1):
-            text = file.data[slice(*file.line_range(line))].decode("utf-8", "replace").rstrip()
-            print(f"{line:4} {'->' if line == here else '  '} {printable(text)}")

@@ -1,11 +1,8 @@
-"""Reading, writing and reporting, as every command does them."""
+"""How every command reports what is wrong."""
 
 import os
 import sys
 
-from gloam.shader.files import file_errors as file_errors
-from gloam.shader.files import read_input as read_input
-from gloam.shader.files import write_output as write_output
 from gloam.source.diagnostic import Diagnostic
 from gloam.source.render import render_text
 

@@ -1,4 +1,4 @@
-"""How applying an effect goes wrong, and how it says what it did."""
+"""How applying an effect says what it did, what it left out, and which package it lacks."""
 
 import logging
 from collections.abc import Iterator
