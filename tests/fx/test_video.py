@@ -118,6 +118,28 @@ def test_a_video_that_is_cut_short_leaves_nothing(fx, invert, name):
     assert status == 1 and "error[video]" in output and name in output and not list(Path().glob("out*"))
 
 
+@pytest.mark.parametrize("name, codec", [("in.mkv", "ffv1"), ("in.webm", "libvpx-vp9")])
+def test_matroska_that_lacks_only_its_last_frame_is_refused(fx, invert, name, codec):
+    with av.open(write_clip(name, codec, sound=None)) as container:
+        last = max(packet.pos for packet in container.demux() if packet.size)
+    os.truncate(name, last)
+    status, output = fx(invert, name, "-o", "out.mp4")
+    assert status == 1 and "cut short" in output and not list(Path().glob("out*"))
+
+
+def test_matroska_of_unknown_size_is_read(fx, invert):
+    data = Path(write_clip("in.mkv", "ffv1")).read_bytes()
+    size = data.index(b"\x18\x53\x80\x67") + 4
+    Path("in.mkv").write_bytes(data[:size] + b"\x01" + b"\xff" * 7 + data[size + 8 :])
+    assert fx(invert, "in.mkv", "-o", "out.mp4")[0] == 0 and len(frames_of("out.mp4")) == len(TIMES)
+
+
+def test_tags_need_not_be_utf8(fx, invert):
+    data = Path(write_clip("in.mkv", "ffv1")).read_bytes()
+    Path("in.mkv").write_bytes(data.replace(b"Lavf", b"Caf\xe9"))
+    assert fx(invert, "in.mkv", "-o", "out.mkv")[0] == 0
+
+
 def test_an_interrupt_leaves_nothing(fx, invert, monkeypatch):
     def interrupt(writer):
         assert list(Path().glob("out*"))

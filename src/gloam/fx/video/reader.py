@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import os
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +25,10 @@ ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 BT709, BT601 = 1, 6  # As AVColorSpace numbers them, in which 0 is RGB and 2 is unspecified.
 INTERLEAVING = 1  # The seconds by which one track may lag behind another in a file.
 SLACK = Fraction(1, 4)  # The seconds by which a whole file may fall short of the length that it states.
+# A Matroska or WebM file starts with a short header, and then the id and the size of the segment that holds the rest.
+MATROSKA_START = re.compile(rb"\x1a\x45\xdf\xa3.*?\x18\x53\x80\x67(.{8})", re.DOTALL)
+# Tags that are not UTF-8 stop PyAV 18, the last for Python 3.11, unless it is told. Later ones refuse to be told.
+LENIENCE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 class Frame(NamedTuple):
@@ -90,6 +96,8 @@ class Reader:
         if end and end + SLACK + 1 / self.rate < stated:
             message = f"the video is cut short: it ends after {float(end):.2f} of its {float(stated):.2f} seconds"
             raise refusal(self.path, "video", message)
+        if _lacks_bytes(self.path):
+            raise refusal(self.path, "video", "the video is cut short: the file is smaller than its header says")
 
     def items(self) -> Iterator[Frame | av.Packet[Any]]:
         """Its frames, among the packets of its other tracks, which wait for them and stop where a limit stops them."""
@@ -121,6 +129,20 @@ class Reader:
         return arrays.upright(rgba.to_ndarray(), *self.turn)
 
 
+def _lacks_bytes(path: str) -> bool:
+    """FFmpeg reads a Matroska file that is cut short with no error, but the file says how long it should be."""
+    if not os.path.isfile(path):
+        return False
+    with file_errors("read", path), open(path, "rb") as file:
+        start = MATROSKA_START.match(file.read(128))
+    if start is None:
+        return False
+    length = 9 - start[1][0].bit_length()  # Of the size, whose first set bit says how many bytes it has.
+    unknown = (1 << 7 * length) - 1
+    size = int.from_bytes(start[1][:length]) & unknown
+    return size != unknown and os.path.getsize(path) < start.start(1) + length + size
+
+
 def _decoder(stream: av.VideoStream) -> Any:
     """WebM keeps alpha beside the frames, where only libvpx looks for it."""
     decoder: Any = stream.codec_context
@@ -149,7 +171,7 @@ def reading(path: str, limit: int | None = None) -> Iterator[Reader]:
         open(path, "rb").close()
     with codec_errors("read", path):
         options = {"protocol_whitelist": "file"}
-        container = av.open(f"file:{path}", "r", container_options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", "r", container_options=options, **LENIENCE)
     with container:
         yield Reader(path, container, limit)
 

@@ -62,7 +62,7 @@ class Writer:
 
     def _add_video(self) -> Any:
         reader = self.reader
-        wanted = [ENCODERS.get(reader.stream.codec.canonical_name), *FALLBACKS]
+        wanted = [ENCODERS.get(reader.stream.codec_context.codec.canonical_name), *FALLBACKS]
         if reader.has_alpha:
             wanted.insert(1, ALPHA_ENCODERS.get(self.container.format.name))
         name = next(name for name in wanted if name in self.codecs)
@@ -113,17 +113,18 @@ class Writer:
 
     def _add_track(self, stream: Any) -> Any:
         """A copy if the container takes the codec. If not, sound is encoded again."""
-        codec = stream.codec_context and stream.codec_context.codec
+        decoder = stream.codec_context
+        codec = decoder and decoder.codec
         names = {codec.name, codec.canonical_name} if codec else set()
         if stream.type in ("audio", "subtitle") and names & self.codecs:
             self.tracks[stream.index] = self.container.add_stream_from_template(stream)
-            if stream.type == "audio" and stream.layout.name.endswith(" channels"):  # MP4 must say which they are.
+            if stream.type == "audio" and decoder.layout.name.endswith(" channels"):  # MP4 must say which they are.
                 with suppress(ValueError):
-                    self.tracks[stream.index].codec_context.layout = f"{stream.channels}c"
+                    self.tracks[stream.index].codec_context.layout = f"{decoder.channels}c"
         elif stream.type == "audio" and codec:
             name = "libopus" if self.container.format.name == "webm" else "aac"
-            made: Any = self.container.add_stream(name, 48000, layout=f"{stream.channels}c")
-            made.bit_rate = 96_000 * stream.channels
+            made: Any = self.container.add_stream(name, 48000, layout=f"{decoder.channels}c")
+            made.codec_context.bit_rate = 96_000 * decoder.channels
             self.tracks[stream.index] = made
             self.recoded.append(stream)
         return self.tracks.get(stream.index)
