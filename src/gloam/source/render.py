@@ -15,7 +15,7 @@ def render_text(diagnostic: Diagnostic, colour: bool = False) -> str:
     lines = [f"{_paint(f'{severity}[{diagnostic.code}]', severity, colour)}: {printable(diagnostic.message)}"]
     lines += _excerpt(diagnostic.place, diagnostic.label, severity, colour)
     for note in diagnostic.notes:
-        message = "\n    ".join([printable(line) for line in note.message.split("\n")])
+        message = "\n    ".join([_as_line(line) for line in note.message.split("\n")])
         lines.append(f"  {_paint(note.kind, note.kind, colour)}: {message}")
         if note.place is not None:
             lines += _excerpt(note.place, "", note.kind, colour)
@@ -27,7 +27,7 @@ def _excerpt(place: Place, label: str, style: str, colour: bool) -> list[str]:
     indent = " " * max(2, len(str(place.line)))
     lines = [f"{indent}{_paint('-->', 'margin', colour)} {printable(place.path)}{position}"] if place.path else []
     if not place.excerpt:
-        return lines + [f"{indent} {printable(label)}"] if label else lines
+        return lines + [f"{indent} {_as_line(label)}"] if label else lines
     bar = _paint("|", "margin", colour)
     offset = _width(place.excerpt[: place.mark_start])
     marks = "^" * max(1, _width(place.excerpt[place.mark_start : place.mark_end]))
@@ -44,6 +44,12 @@ def printable(text: str) -> str:
         text = f"{text[: MAX_MESSAGE_LINE // 2]}...{text[-MAX_MESSAGE_LINE // 2 :]}"
     text = text.replace("\t", "    ")
     return text if text.isprintable() else "".join([c if c.isprintable() else ascii(c)[1:-1] for c in text])
+
+
+def _as_line(text: str) -> str:
+    """GitHub Actions obeys a line of a log that starts with `::`, however far it is indented."""
+    line = printable(text)
+    return line.replace("::", "\\::", 1) if line.lstrip().startswith("::") else line
 
 
 def _width(text: str) -> int:
