@@ -4,6 +4,7 @@ Each command is a module with `add_arguments(parser)` and `run(arguments) -> exi
 """
 
 import argparse
+import io
 import os
 import sys
 from functools import partial
@@ -39,6 +40,8 @@ def main(argv: list[str] | None = None) -> int:
         if words[:1] == [name]:
             import_module(f"gloam.cli.{name}").add_arguments(command)
     arguments = parser.parse_args(words)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has an encoding that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = import_module(f"gloam.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()

@@ -37,7 +37,7 @@ class Headers:
         """`paths` were read for the effect, unless it had errors. Any pack's copy of a standard header will do."""
         read, near = set(map(os.path.realpath, paths or ())), Includes(self.effect, self.given)
         for path in paths or [self.effect]:
-            for name in INCLUDE.findall(contents(Path(path)).decode("utf-8-sig", "replace")):
+            for name in INCLUDE.findall(contents(Path(path))):
                 if near.find(name, path):
                     continue
                 found = next(filter(None, (_holders(rank, name) for rank in self.ranks)), [])

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from gloam.front.fx.includes import Includes
+from gloam.front.fx.includes import Includes, as_utf8
 from gloam.fx.notices import AnyPath
 from gloam.source.diagnostic import Place, ShaderError, refusal
 from gloam.source.report import did_you_mean
@@ -86,7 +86,7 @@ class Library:
 
     def effect_declaring(self, technique: str, likely: Iterable[str], wanted_at: Place) -> Path:
         """Older presets name a technique without its file. One with a name in `likely` is taken before others."""
-        declaration = re.compile(rb"\btechnique\s+" + re.escape(technique.encode()) + rb"(?!\w)")
+        declaration = re.compile(rf"\btechnique\s+{re.escape(technique)}(?!\w)")
         shelves, preferred = self.shelves(self.start), set(likely)
         for shelf in shelves:
             if found := [path for path in shelf.ending_in(".fx") if declaration.search(contents(path))]:
@@ -128,21 +128,22 @@ def _pack_folders(file: Path) -> Iterator[list[Path]]:
                     return
 
 
-def contents(path: Path) -> bytes:
+def text_of(data: bytes) -> str:
+    text = as_utf8(data)
+    return text.decode("utf-8-sig", "replace") if isinstance(text, bytes) else text
+
+
+def contents(path: Path) -> str:
     with suppress(OSError):
-        return path.read_bytes()
-    return b""
+        return text_of(path.read_bytes())
+    return ""
 
 
 def _searched(shelves: list[Shelf]) -> str:
-    lines = [f"{folder}{' and below' * shelf.is_deep}" for shelf in shelves for folder in map(_shown, shelf.folders)]
+    lines = [os.path.abspath(folder) + " and below" * shelf.is_deep for shelf in shelves for folder in shelf.folders]
     return "\n".join(["looked in", *lines])
 
 
 def ambiguity(name: str, found: list[Path], wanted_at: Place, advice: str) -> ShaderError:
-    note = "\n".join(["it is in", *map(_shown, found)])
+    note = "\n".join(["it is in", *map(os.path.abspath, found)])
     return refusal(wanted_at, "ambiguous-file", f"`{name}` could be any of {len(found)} files", advice, note)
-
-
-def _shown(path: Path) -> str:
-    return os.path.abspath(path)

@@ -7,7 +7,7 @@ comma within an item.
 import re
 from typing import NamedTuple
 
-from gloam.front.fx.includes import as_utf8
+from gloam.fx.library import text_of
 from gloam.shader.files import read_input
 from gloam.source.diagnostic import Place, refusal
 
@@ -57,8 +57,7 @@ class Preset:
 
 
 def read_preset(path: str) -> Preset:
-    text = as_utf8(read_input(path))
-    preset = Preset(path, text.decode("utf-8-sig", "replace") if isinstance(text, bytes) else text)
+    preset = Preset(path, text_of(read_input(path)))
     if "Techniques" not in preset.section():
         message = "this is not a preset: it has no `Techniques=` line before its first section"
         raise refusal(path, "preset", message, "give a preset that ReShade saved, or an effect whose name ends in .fx")

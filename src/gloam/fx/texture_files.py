@@ -9,6 +9,7 @@ from PIL import Image
 from gloam.devices.protocol import TextureLayout
 from gloam.fx import arrays
 from gloam.fx.arrays import Array
+from gloam.fx.library import text_of
 from gloam.fx.pictures import read_picture
 from gloam.shader.files import read_input
 from gloam.source.diagnostic import refusal
@@ -36,7 +37,7 @@ def read_texture(path: Path, layout: TextureLayout) -> Array:
 
 def _read_cube(path: Path) -> Array:
     """A table of colours in which red changes fastest. ReShade applies its domain to the colours themselves."""
-    lines = [line.split() for line in read_input(str(path)).decode("utf-8-sig", "replace").splitlines()]
+    lines = [line.split() for line in text_of(read_input(str(path))).splitlines()]
     keywords = {words[0]: words[1:] for words in lines if words and words[0][0].isalpha()}
     try:
         (side,) = map(int, keywords.get("LUT_3D_SIZE") or keywords["LUT_1D_SIZE"])

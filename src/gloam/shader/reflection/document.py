@@ -22,7 +22,7 @@ def document_of(reflection: Reflection, effect: Effect | None, translation: Tran
         "schema_version": SCHEMA_VERSION,
         "entry_points": [asdict(each) for each in reflection.entry_points.values()],
         "bindings": [{key: getattr(each, key) for key in BINDING_KEYS} for each in reflection.bindings.values()],
-        "overrides": [asdict(each) for each in reflection.overrides.values()],
+        "overrides": [_plain(asdict(each)) for each in reflection.overrides.values()],
         "structs": [asdict(each) for each in reflection.structs.values()],
     }
     if effect is not None:
