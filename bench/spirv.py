@@ -1,8 +1,9 @@
 """Times the validator, assembler and disassembler beside SPIRV-Tools' library, in CPU time, in one process.
 
-    python bench/spirv.py FOLDER_OF_SPV_FILES... [--library libSPIRV-Tools-shared.so]
+    python bench/spirv.py FOLDER_OF_SPV_FILES... [--half tune|report] [--library libSPIRV-Tools-shared.so]
 
-Each folder is reported by the size of its modules. Then come generated modules, at one size and at ten times that.
+One half of each folder is reported, by the size of its modules: the half `tune` is for use while changing the code, and
+the half `report` for the figures. Then come generated modules, at one size and at ten times that.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import ctypes
 import runpy
 import shutil
 import time
+import zlib
 from pathlib import Path
 
 from gloam import spirv
@@ -49,14 +51,20 @@ class Peer:
         self.library.spvTextDestroy(result)
 
 
-def seconds(work, inputs, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        for each in inputs:
-            work(each)
-        times.append(time.process_time() - start)
-    return min(times)
+def half_of(path):
+    return "report" if zlib.crc32(path.name.encode()) % 2 else "tune"
+
+
+def seconds(work, inputs):
+    start = time.process_time()
+    for each in inputs:
+        work(each)
+    return time.process_time() - start
+
+
+def best_times(first, second, repeats):
+    """The best time of each of two jobs. They take turns, so that a busy spell slows both alike."""
+    return map(min, zip(*[(seconds(*first), seconds(*second)) for _ in range(repeats)], strict=True))
 
 
 def validate(binary):
@@ -72,9 +80,14 @@ def compare(peer, title, binaries, repeats):
         (lambda text: spirv.assemble(text, ENV), peer.assemble, texts),
         (spirv.disassemble, peer.disassemble, binaries),
     ]:
-        mine, other = seconds(ours, inputs, repeats), seconds(theirs, inputs, repeats)
+        mine, other = best_times((ours, inputs), (theirs, inputs), repeats)
         cells.append(f"{other / mine:.1f}x ({megabytes / mine:.0f} against {megabytes / other:.0f} MB/s)")
     print(f"| {title} | {len(binaries)} | {' | '.join(cells)} |")
+
+
+def growth(work, small, large, repeats):
+    ten_small, one_large = best_times((work, [small] * 10), (work, [large]), repeats)
+    return 10 * one_large / ten_small
 
 
 def main():
@@ -82,13 +95,15 @@ def main():
     parser.add_argument("folders", nargs="*", type=Path)
     beside_programs = Path(shutil.which("spirv-val") or ".").parent.parent / "lib" / "libSPIRV-Tools-shared.so"
     parser.add_argument("--library", default=str(beside_programs))
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--half", choices=["tune", "report"], default="report")
+    parser.add_argument("--repeats", type=int, default=15)
     arguments = parser.parse_args()
     peer = Peer(arguments.library)
 
     print("| Modules | Count | Validate | Assemble | Disassemble |\n| --- | --- | --- | --- | --- |")
     for folder in arguments.folders:
-        binaries = [binary for path in sorted(folder.rglob("*.spv")) if peer.validate(binary := path.read_bytes())]
+        paths = [path for path in sorted(folder.rglob("*.spv")) if half_of(path) == arguments.half]
+        binaries = [binary for path in paths if peer.validate(binary := path.read_bytes())]
         for name, (low, high) in SIZES.items():
             if chosen := [binary for binary in binaries if low <= len(binary) < high]:
                 compare(peer, f"{folder.name}, {name}", chosen, arguments.repeats)
@@ -96,9 +111,8 @@ def main():
     print("\n| Ten times the | From | Gloam | SPIRV-Tools |\n| --- | --- | --- | --- |")
     for name, (make, size) in SHAPES.items():
         small, large = (spirv.assemble(make(count), ENV) for count in (size, 10 * size))
-        ours = seconds(validate, [large], arguments.repeats) / seconds(validate, [small] * 10, arguments.repeats)
-        theirs = seconds(peer.validate, [large], 1) / seconds(peer.validate, [small] * 10, 1)
-        print(f"| {name} | {size} | {10 * ours:.1f}x | {10 * theirs:.1f}x |")
+        ours = growth(validate, small, large, arguments.repeats)
+        print(f"| {name} | {size} | {ours:.1f}x | {growth(peer.validate, small, large, 1):.1f}x |")
 
 
 if __name__ == "__main__":
