@@ -7,6 +7,8 @@ import tracemalloc
 
 import pytest
 import spirv_scaled
+from librt.vecs import vec
+from mypy_extensions import i64
 from outside import ROOT, program
 
 import gloam
@@ -80,7 +82,7 @@ def test_dominators_match_their_definition():
     for _ in range(200):
         size = rng.randrange(2, 14)
         successors = [[rng.randrange(1, size) for _ in range(rng.randrange(4))] for _ in range(size)]
-        tree, reachable = Dominators(successors), reached(successors, None)
+        tree, reachable = Dominators(vec[vec[i64]]([vec[i64](each) for each in successors])), reached(successors, None)
         for node in range(size):
             dominated = reachable - reached(successors, node)
             assert {each for each in reachable if tree.dominates(node, each)} == dominated

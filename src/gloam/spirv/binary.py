@@ -4,6 +4,7 @@ Positions count words from the start of the module. Instructions are numbered fr
 """
 
 from array import array
+from typing import Final
 
 from librt.strings import read_u32_le
 from librt.vecs import append, vec
@@ -36,12 +37,12 @@ class Binary:
 
     def __init__(self, data: bytes) -> None:
         size = len(data) // 4
-        self.data = data
+        self.data: Final = data
         self.version = int(read_u32_le(data, 4))
         self.generator = int(read_u32_le(data, 8))
         self.bound = int(read_u32_le(data, 12))
         self.schema = int(read_u32_le(data, 16))
-        self.starts = vec[i64]([0])
+        self.starts = vec[i64]([0], capacity=size // 3)
         self.roles = vec[u8]([0] * size)
         self.imports: dict[int, Kind] = {}
         self.spellings: dict[int, bytes] = {}
@@ -56,9 +57,15 @@ class Binary:
     def string(self, position: i64) -> bytes:
         return self.data[4 * position : string_end(self.data, 4 * position)]
 
+    def ids(self, first: i64, end: i64) -> list[int]:
+        """The operands between two positions that are ids."""
+        return [self.word(position) for position in range(first, end) if self.roles[position] == grammar.ID]
+
     def definition(self, id: i64) -> i64:
         """The number of the instruction that defines `id`."""
-        return self.definitions[id] if id < len(self.definitions) else self.far_definitions.get(id, 0)
+        if id < len(self.definitions):
+            return self.definitions[id]
+        return self.far_definitions.get(id, 0)
 
     def number_type(self, start: i64) -> i64:
         """Where the type is declared that the literals of a constant or a switch have."""
@@ -112,7 +119,7 @@ def instruction_entry(opcode: i64) -> Entry | None:
 
 class Decoder:
     def __init__(self, binary: Binary) -> None:
-        self.binary = binary
+        self.binary: Final = binary
         self.start: i64 = HEADER_WORDS
         self.end: i64 = HEADER_WORDS
 
@@ -120,31 +127,35 @@ class Decoder:
         binary = self.binary
         size: i64 = len(binary.roles)
         while self.end < size:
+            head = i64(read_u32_le(binary.data, 4 * self.end))
             self.start = self.end
-            self.end += binary.word(self.start) >> 16
+            self.end += head >> 16
             binary.starts = append(binary.starts, self.start)
             if self.end == self.start:
                 raise Malformed("has a length of zero")
             if self.end > size:
                 raise Malformed("is cut short by the end of the file")
             try:
-                self.instruction()
+                self.instruction(head & 0xFFFF)
             except Unknown:
                 if not skip_unknown:
                     raise
                 binary.unknown.add(self.start)
 
-    def instruction(self) -> None:
+    def instruction(self, opcode: i64) -> None:
         binary = self.binary
-        entry = instruction_entry(binary.word(self.start) & 0xFFFF)
+        entry = instruction_entry(opcode)
         if entry is None:
             raise Unknown("is not in the grammar")
         position = self.start + 1
         if entry.has_type:
-            position = self.result(position, grammar.RESULT_TYPE)
+            if position == self.end or not read_u32_le(binary.data, 4 * position):
+                raise Malformed("lacks its result type")
+            binary.roles[position] = grammar.RESULT_TYPE
+            position += 1
         if entry.has_result:
-            position = self.result(position, grammar.RESULT)
-            self.define(binary.word(position - 1))
+            self.define(position)
+            position += 1
         if self.operands(entry.operands, position) != self.end:
             raise Malformed("has more words than its operands take")
         if entry.value == op.ExtInstImport:
@@ -154,14 +165,12 @@ class Decoder:
                 raise Malformed(f"imports the unknown instruction set `{name}`")
             binary.imports[binary.word(self.start + 1)] = imported
 
-    def result(self, position: i64, role: u8) -> i64:
-        if position == self.end or not self.binary.word(position):
-            raise Malformed("lacks its result" if role == grammar.RESULT else "lacks its result type")
-        self.binary.roles[position] = role
-        return position + 1
-
-    def define(self, id: i64) -> None:
+    def define(self, position: i64) -> None:
         binary = self.binary
+        id = i64(read_u32_le(binary.data, 4 * position)) if position < self.end else 0
+        if not id:
+            raise Malformed("lacks its result")
+        binary.roles[position] = grammar.RESULT
         if binary.definition(id):
             raise Malformed(f"defines %{id}, as instruction {binary.definition(id)} already did")
         if id < len(binary.definitions):
@@ -172,28 +181,24 @@ class Decoder:
     def operands(self, operands: list[Operand], position: i64) -> i64:
         """Reads what is there of `operands`, and returns the position after them."""
         for operand in operands:
-            if position < self.end:
-                position = self.operand(operand.kind, position)
-                while operand.repeats and position < self.end:
-                    position = self.operand(operand.kind, position)
-            elif not operand.optional:
+            if position == self.end and not operand.optional:
                 raise Malformed(f"lacks its operand `{operand.name or operand.kind.name}`")
+            while position < self.end:
+                self.binary.roles[position] = u8(operand.kind.index)
+                if operand.kind.category > grammar.FLOAT:
+                    position = self.compound(operand.kind, position)
+                elif read_u32_le(self.binary.data, 4 * position) or operand.kind.category != grammar.ID:
+                    position += 1
+                else:
+                    raise Malformed("uses the id 0")
+                if not operand.repeats:
+                    break
         return position
-
-    def operand(self, kind: Kind, position: i64) -> i64:
-        self.binary.roles[position] = u8(kind.index)
-        if kind.category == grammar.ID:
-            if not self.binary.word(position):
-                raise Malformed("uses the id 0")
-            return position + 1
-        if kind.category == grammar.INTEGER or kind.category == grammar.FLOAT:
-            return position + 1
-        return self.compound(kind, position)
 
     def compound(self, kind: Kind, position: i64) -> i64:
         """Reads an operand that can be longer than a word, or can bring others with it."""
         binary = self.binary
-        word = binary.word(position)
+        word = i64(read_u32_le(binary.data, 4 * position))
         if kind.category == grammar.ENUM:
             return self.enumerant(kind, word, position + 1)
         if kind.category == grammar.MASK:
@@ -224,7 +229,7 @@ class Decoder:
         entry = kind.find(value)
         if entry is None:
             raise Unknown(f"has the unknown {kind.name} {value}")
-        return self.operands(entry.operands, position)
+        return self.operands(entry.operands, position) if entry.operands else position
 
     def extended(self, number: i64, position: i64) -> i64:
         imported = self.binary.imports.get(self.binary.word(self.start + 3))

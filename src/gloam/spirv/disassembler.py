@@ -14,6 +14,7 @@ from gloam.spirv.grammar import Kind
 from gloam.spirv.literals import SINGLE, spell_float
 from gloam.spirv.names import friendly_names
 from gloam.spirv.nesting import Block, arrange
+from gloam.spirv.scanner import BACKSLASH, NEWLINE, PERCENT, QUOTE, SPACE, ZERO
 
 OPCODE_COLUMN: Final = 15
 COMMENT_COLUMN: Final = 50
@@ -27,8 +28,8 @@ YELLOW: Final = b"\x1b[33m"
 BLUE: Final = b"\x1b[34m"
 COLOUR_CODE: Final = re.compile(rb"\x1b[^m]*m")
 SECTIONS: Final = [
-    (b"Annotations", grammar.opcodes("Decorate* MemberDecorate* GroupDecorate GroupMemberDecorate")),
-    (b"Debug Information", grammar.opcodes("Name MemberName Source* String Line NoLine ModuleProcessed")),
+    (b"Annotations", grammar.DECORATING_OPCODES),
+    (b"Debug Information", grammar.DEBUG_OPCODES),
     (b"Types, variables and constants", grammar.TYPE_OPCODES),
 ]
 
@@ -59,14 +60,14 @@ class Printer:
     def integer(self, value: i64) -> None:
         if value >= 10:
             self.integer(value // 10)
-        self.out.append(u8(48 + value % 10))
+        self.out.append(u8(ZERO + value % 10))
 
     def name(self, id: i64) -> bytes:
         definition = self.binary.definition(id)
         return self.names[definition] if definition else self.undefined_names.get(id, b"")
 
     def id(self, id: i64) -> None:
-        self.out.append(37)
+        self.out.append(PERCENT)
         name = self.name(id)
         if len(name):
             self.out.write(name)
@@ -106,7 +107,7 @@ class Printer:
             role = i64(binary.roles[position])
             if role == grammar.NOTHING or role == grammar.RESULT:
                 continue
-            self.out.append(32)
+            self.out.append(SPACE)
             if role <= grammar.ID:
                 self.paint(YELLOW)
                 self.id(binary.word(position))
@@ -120,14 +121,14 @@ class Printer:
             self.paint(RESET)
 
     def string(self, value: bytes) -> None:
-        self.out.append(34)
+        self.out.append(QUOTE)
         self.paint(GREEN)
         for index in range(len(value)):
-            if value[index] == 34 or value[index] == 92:
-                self.out.append(92)
+            if value[index] == QUOTE or value[index] == BACKSLASH:
+                self.out.append(BACKSLASH)
             self.out.append(u8(value[index]))
         self.paint(RESET)
-        self.out.append(34)
+        self.out.append(QUOTE)
 
     def literal(self, role: i64, start: i64, position: i64) -> None:
         binary = self.binary
@@ -276,6 +277,6 @@ def disassemble(
         else:
             for number in range(1, len(module.starts)):
                 printer.instruction(module.starts[number])
-                printer.out.append(10)
+                printer.out.append(NEWLINE)
             text = printer.take()
     return (_header(module) if header else "") + text.decode("utf-8", "surrogateescape")

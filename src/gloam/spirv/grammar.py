@@ -7,10 +7,12 @@ An entry is an enumerant or an instruction, and has operands of its own.
 import os
 from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from gloam.spirv import op
 from gloam.spirv.environment import NEVER, V1_0, parse_version
+from gloam.spirv.scanner import Table, Token, table_of
 
 # How an operand is encoded. The kinds up to OPERATION have this number as their index in KINDS too.
 NOTHING: Final = 0
@@ -40,14 +42,14 @@ PAIRS: Final = {
 class Operand:
     def __init__(self, spelling: str) -> None:
         kind, _, name = spelling.partition(":")
-        self.kind = KINDS_BY_NAME[kind.rstrip("?*")]
+        self.kind: Final = KINDS_BY_NAME[kind.rstrip("?*")]
         self.name = name
         self.repeats = kind.endswith("*")
         self.optional = self.repeats or kind.endswith("?")
 
 
 class Entry:
-    """`operands` leaves out the result and its type. `always` says that every module may use the entry."""
+    """`operands` leaves out the result and its type."""
 
     def __init__(self, row: str) -> None:
         fields = (row + "|||||").split("|")
@@ -62,7 +64,11 @@ class Entry:
         self.last_version = parse_version(fields[4]) if fields[4] else NEVER
         self.capabilities = fields[5].split(",") if fields[5] else []
         self.extensions = fields[6].split(",") if fields[6] else []
-        self.always = self.version == V1_0 and self.last_version == NEVER and not self.capabilities
+        self.takes_ids = len(self.operands) > 0 and self.operands[0].kind.category == ID
+        # Whether it may be used whatever else a module declares.
+        in_every_version = self.version == V1_0 and self.last_version == NEVER
+        self.in_any_module = in_every_version and not self.capabilities
+        self.in_any_shader = self.in_any_module or (in_every_version and "Shader" in self.capabilities)
 
 
 class Kind:
@@ -74,13 +80,15 @@ class Kind:
         self.parts: list[Operand] = []  # Of a pair.
         self._rows = rows
         self._by_value: dict[int, Entry] = {}
-        self._small: list[Entry | None] = []  # By value, for the low values that most modules keep to.
+        self._small = vec[Entry | None]()  # By value, for the low values that most modules keep to.
         self._by_name: dict[str, Entry] = {}
+        self._spellings: Table | None = None
+        self._spelt = vec[Entry]()  # By the value in `_spellings`.
 
     def _load(self) -> None:
         entries = [Entry(row) for row in self._rows.splitlines()]
         self._by_value = {entry.value: entry for entry in reversed(entries)}
-        self._small = [self._by_value.get(value) for value in range(SMALL_VALUES)]
+        self._small = vec[Entry | None]([self._by_value.get(value) for value in range(SMALL_VALUES)])
         self._by_name = {name: entry for entry in entries for name in entry.names}
         self._rows = ""
 
@@ -95,6 +103,13 @@ class Kind:
         if self._rows:
             self._load()
         return self._by_value.get(value)
+
+    def spelt_as(self, token: Token) -> Entry | None:
+        if self._spellings is None:
+            self._spelt = vec[Entry](list(self.by_name().values()))
+            self._spellings = table_of(list(self.by_name()))
+        symbol = self._spellings.find(token)
+        return None if symbol is None else self._spelt[symbol.value]
 
     def name_of(self, value: int) -> str:
         entry = self.find(value) if value < NEVER else None
@@ -159,9 +174,9 @@ def _read_table() -> None:
             _add_kind(Kind(name, MASK if sort == "mask" else ENUM, rows))
 
 
-def _index_by_opcode() -> list[Entry | None]:
+def _index_by_opcode() -> vec[Entry | None]:
     entries = CORE.by_name().values()
-    table: list[Entry | None] = [None] * (max([entry.value for entry in entries]) + 1)
+    table = vec[Entry | None]([None] * (max([entry.value for entry in entries]) + 1))
     for entry in entries:
         table[entry.value] = entry
         if entry.value in (op.ExtInst, op.ExtInstWithForwardRefsKHR):
@@ -185,6 +200,10 @@ def name_of(kind: str, value: int) -> str:
     return KINDS_BY_NAME[kind].name_of(value)
 
 
+def either(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"
+
+
 def values(kind: str, names: str) -> frozenset[int]:
     return KINDS_BY_NAME[kind].values(names)
 
@@ -205,3 +224,5 @@ SPECIALISABLE: Final = opcodes("""
     UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR UntypedInBoundsPtrAccessChainKHR
     CooperativeMatrixLengthNV CooperativeMatrixLengthKHR""")
 TYPE_OPCODES: Final = opcodes("Type*") - opcodes("TypeForwardPointer TypeStructContinuedINTEL")
+DEBUG_OPCODES: Final = opcodes("Name MemberName Source* String Line NoLine ModuleProcessed")
+DECORATING_OPCODES: Final = opcodes("Decorate* MemberDecorate* GroupDecorate GroupMemberDecorate")

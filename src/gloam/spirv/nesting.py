@@ -1,6 +1,6 @@
 """The order and depth in which a function's blocks read best, for the disassembler. The module need not be valid."""
 
-from gloam.spirv import grammar, op
+from gloam.spirv import op
 from gloam.spirv.binary import Binary
 
 
@@ -28,8 +28,7 @@ def _successors(binary: Binary, block: Block) -> list[tuple[int, int]]:
 
 
 def _ids(binary: Binary, start: int) -> list[int]:
-    positions = range(start + 1, start + (binary.word(start) >> 16))
-    return [binary.word(position) for position in positions if binary.roles[position] == grammar.ID]
+    return binary.ids(start + 1, start + (binary.word(start) >> 16))
 
 
 def arrange(binary: Binary, blocks: list[Block]) -> list[Block]:

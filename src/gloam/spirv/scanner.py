@@ -1,47 +1,51 @@
-"""Splits assembly text into tokens, on demand. Each spelling has one `Token`, on which what is known of it is kept."""
+"""Splits assembly text into tokens, on demand, and finds a token in a table without slicing it out of the text."""
 
 from typing import Final
 
+from librt.strings import read_i64_le
+from librt.vecs import vec
 from mypy_extensions import i64
 
-from gloam.source.files import SourceFile, make_span
-from gloam.spirv.grammar import Entry, Kind
-
-# What a byte does to a token.
-PART: Final = 0
-BLANK: Final = 1
-COMMENT: Final = 2
-PUNCTUATION: Final = 3
-QUOTING: Final = 4
-END: Final = 5
-_CLASSES: Final = {b" \t\r\n": BLANK, b";": COMMENT, b",()": PUNCTUATION, b'"\\': QUOTING, b"\0": END}
-CLASS: Final = bytes([sum([sort for group, sort in _CLASSES.items() if byte in group]) for byte in range(256)])
+# What a byte does to a token. The first two are part of it.
+LETTER: Final = 0  # Or a digit, or `_`.
+MARK: Final = 1
+BLANK: Final = 2
+COMMENT: Final = 3
+PUNCTUATION: Final = 4
+QUOTING: Final = 5
+END: Final = 6
+_GROUPS: Final = {b" \t\r\n": BLANK, b";": COMMENT, b",()": PUNCTUATION, b'"\\': QUOTING, b"\0": END, b"_": LETTER}
+_CLASSES: Final = {byte: sort for group, sort in _GROUPS.items() for byte in group}
+CLASS: Final = bytes([_CLASSES.get(byte, LETTER if bytes([byte]).isalnum() else MARK) for byte in range(256)])
 NEWLINE: Final = 10
+SPACE: Final = 32
+BANG: Final = 33
 QUOTE: Final = 34
+PERCENT: Final = 37
 ZERO: Final = 48
 EQUALS: Final = 61
 BACKSLASH: Final = 92
-KEY_MASK: Final = (1 << 54) - 1
-KEYED: Final = 6  # How many of the last bytes of a token follow from its key and its other bytes.
+KEY_MASK: Final = (1 << 62) - 1
+KEYED: Final = 7  # How many of the last bytes of a token follow from its key and its other bytes.
 
 
 class Token:
-    def __init__(self, text: bytes, start: i64, end: i64, key: i64, following: "Token | None") -> None:
-        self.text = text
-        self.start = start
-        self.end = end
-        self.key = key
-        self.following = following  # In the same bucket.
-        self.first: i64 = text[start]
-        self.is_opcode = end - start > 2 and text[start] == 79 and text[start + 1] == 112 and 64 < text[start + 2] < 91
-        # What the token last meant, and as which kind of operand.
-        self.kind: Kind | None = None
-        self.entry: Entry | None = None
-        self.value: i64 = 0
-        # For whoever receives the instructions: as an id, its number, what it declares as a type, and its type.
-        self.id: i64 = 0
-        self.declaration: i64 = 0
-        self.type: i64 = -1
+    """A run of `text`, whose hash is `key`. A scanner has just one, which it moves along."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text: Final = text
+        self.start: i64 = 0
+        self.end: i64 = 0
+        self.key: i64 = 0
+        self.first: i64 = 0  # Its first byte.
+        self.is_id = False
+
+    def move_to(self, other: "Token") -> None:
+        self.start = other.start
+        self.end = other.end
+        self.key = other.key
+        self.first = other.first
+        self.is_id = other.is_id
 
     def spelling(self) -> bytes:
         return self.text[self.start : self.end]
@@ -66,102 +70,137 @@ class Token:
 
 
 class Scanner:
-    """`token` is the current token. `at_boundary` says that it starts an instruction, or that the text has ended."""
+    """`at_boundary` says that `token` starts an instruction, or that the text has ended."""
 
-    def __init__(self, file: SourceFile) -> None:
-        self.text = file.data + b"\0\0"
-        self.base = file.base
-        self.buckets: list[Token | None] = [None] * (64 << (len(self.text) >> 12).bit_length())
-        self.token = Token(self.text, 0, 0, 0, None)
-        self.start: i64 = 0
-        self.end: i64 = 0
+    def __init__(self, data: bytes) -> None:
+        self.text: Final = data + b"\0\0"
+        self.token: Final = Token(self.text)
+        self.previous_start: i64 = 0
         self.previous_end: i64 = 0
         self.next_start: i64 = 0
         self.at_end = False
         self.at_boundary = False
+        self.at_opcode = False
         self.assigns = False  # An `=` follows, which is not a token of its own.
-
-    def rewind(self) -> None:
-        self.next_start = self.skip_blanks(0)
+        self.next_start = skip_blanks(self.text, 0)
         self.advance()
 
-    def span(self) -> int:
-        return make_span(self.base + self.start, self.base + self.end)
-
     def advance(self) -> None:
-        text = self.text
+        text, token = self.text, self.token
         start = position = self.next_start
         key: i64 = 0
-        byte: i64 = text[position]
-        while CLASS[byte] == PART:
+        marks: i64 = 0
+        first: i64 = text[position]
+        byte = first
+        sort: i64 = CLASS[byte]
+        while sort <= MARK:
             key = (key * 257 + byte) & KEY_MASK
+            marks += sort
             position += 1
             byte = text[position]
-        if CLASS[byte] == QUOTING:
-            end = self.skip_quoted(position)
-            while position < end:
-                key = (key * 257 + text[position]) & KEY_MASK
-                position += 1
+            sort = CLASS[byte]
+        token.is_id = first == PERCENT and marks == 1 and position > start + 1 and sort != QUOTING
+        if sort == QUOTING:
+            position = skip_quoted(text, position)
+            key = -1  # No table holds such a token.
         elif position == start and byte:
-            key = byte
             position += 1
-        self.previous_end = self.end
-        self.start = start
-        self.end = position
-        self.token = self.intern(start, position, key)
-        self.next_start = position = self.skip_blanks(position)
-        self.at_end = self.end == start
-        self.assigns = text[position] == EQUALS and CLASS[text[position + 1]] != PART
-        if self.assigns:
-            self.next_start = self.skip_blanks(position + 1)
-        self.at_boundary = self.at_end or self.assigns or self.token.is_opcode
+        self.previous_start, self.previous_end = token.start, token.end
+        token.start, token.end, token.key, token.first = start, position, key, first
+        self.at_end = position == start
+        self.at_opcode = first == ord("O") and text[start + 1] == ord("p") and ord("A") <= text[start + 2] <= ord("Z")
+        position = skip_blanks(text, position)
+        self.assigns = text[position] == EQUALS and CLASS[text[position + 1]] > MARK
+        self.next_start = skip_blanks(text, position + 1) if self.assigns else position
+        self.at_boundary = self.at_end or self.assigns or self.at_opcode
 
-    def skip_blanks(self, position: i64) -> i64:
-        text = self.text
-        while True:
-            while CLASS[text[position]] == BLANK:
-                position += 1
-            if CLASS[text[position]] != COMMENT:
-                return position
+
+def skip_blanks(text: bytes, position: i64) -> i64:
+    while True:
+        while text[position] == SPACE:  # Half of most listings.
+            position += 1
+        sort: i64 = CLASS[text[position]]
+        if sort == BLANK:
+            position += 1
+        elif sort == COMMENT:
             while text[position] != NEWLINE and text[position]:
                 position += 1
+        else:
+            return position
 
-    def skip_quoted(self, position: i64) -> i64:
-        text = self.text
-        quoted = False
-        while text[position] and (quoted or CLASS[text[position]] in (PART, QUOTING)):
-            if text[position] == QUOTE:
-                quoted = not quoted
-            position += 2 if text[position] == BACKSLASH and text[position + 1] else 1
-        return position
 
-    def intern(self, start: i64, end: i64, key: i64) -> Token:
-        bucket = ((key ^ key >> 24) & 0x3FFFFFFF) * 0x9E3779B1 >> 24 & (len(self.buckets) - 1)
-        token = self.buckets[bucket]
-        while token is not None:
-            if (
-                token.key == key
-                and token.end - token.start == end - start
-                and (end - start <= KEYED or self.repeats(token, start))
-            ):
-                return token
-            token = token.following
-        token = self.buckets[bucket] = Token(self.text, start, end, key, self.buckets[bucket])
-        return token
+def skip_quoted(text: bytes, position: i64) -> i64:
+    quoted = False
+    while text[position] and (quoted or CLASS[text[position]] in (LETTER, MARK, QUOTING)):
+        if text[position] == QUOTE:
+            quoted = not quoted
+        position += 2 if text[position] == BACKSLASH and text[position + 1] else 1
+    return position
 
-    def repeats(self, token: Token, start: i64) -> bool:
-        """Whether a token of the same key and length is at `start`."""
-        text = self.text
-        for index in range(token.end - token.start - KEYED):
-            if text[token.start + index] != text[start + index]:
+
+class Symbol:
+    """A spelling in a table. `value`, `declaration` and `type` mean what the table's owner says."""
+
+    def __init__(self, token: Token, value: i64, following: "Symbol | None") -> None:
+        self.start = token.start
+        self.length = token.end - token.start
+        self.key = token.key
+        self.following = following  # In the same bucket.
+        self.value = value
+        self.declaration: i64 = 0
+        self.type: i64 = -1
+
+
+class Table:
+    """Symbols that are all spelt in one text, which also says how many to expect."""
+
+    def __init__(self, text: bytes, bytes_per_symbol: i64) -> None:
+        size: i64 = 16
+        while size * bytes_per_symbol < len(text):
+            size *= 2
+        self.text: Final = text
+        self.buckets = vec[Symbol | None]([None] * size)
+
+    def bucket(self, key: i64) -> i64:
+        return ((key ^ key >> 28) & 0x3FFFFFFF) * 0x9E3779B1 >> 24 & (len(self.buckets) - 1)
+
+    def find(self, token: Token) -> Symbol | None:
+        symbol = self.buckets[self.bucket(token.key)]
+        while symbol is not None and not (symbol.key == token.key and self.spells(symbol, token)):
+            symbol = symbol.following
+        return symbol
+
+    def spells(self, symbol: Symbol, token: Token) -> bool:
+        """For a symbol that has the token's key."""
+        if symbol.length != token.end - token.start:
+            return False
+        for index in range(i64(0), symbol.length - KEYED, 8):
+            if read_i64_le(self.text, symbol.start + index) != read_i64_le(token.text, token.start + index):
                 return False
         return True
 
-    def tokens(self) -> list[Token]:
-        """Every distinct token so far."""
-        found: list[Token] = []
-        for token in self.buckets:
-            while token is not None:
-                found.append(token)
-                token = token.following
+    def add(self, token: Token, value: i64) -> Symbol:
+        bucket = self.bucket(token.key)
+        symbol = self.buckets[bucket] = Symbol(token, value, self.buckets[bucket])
+        return symbol
+
+    def spelling(self, symbol: Symbol) -> bytes:
+        return self.text[symbol.start : symbol.start + symbol.length]
+
+    def symbols(self) -> list[Symbol]:
+        found: list[Symbol] = []
+        for symbol in self.buckets:
+            while symbol is not None:
+                found.append(symbol)
+                symbol = symbol.following
         return found
+
+
+def table_of(words: list[str]) -> Table:
+    """The value of each word is its index."""
+    scanner = Scanner(" ".join(words).encode())
+    table = Table(scanner.text, 8)
+    for index in range(len(words)):
+        table.add(scanner.token, index)
+        scanner.advance()
+    return table

@@ -5,16 +5,15 @@ from typing import Final
 from gloam.core.layout import SCALAR, STD140, STD430, Rules
 from gloam.source.diagnostic import Note
 from gloam.spirv import op
-from gloam.spirv.enums import Capability, Decoration, StorageClass
+from gloam.spirv.enums import Capability, StorageClass
 from gloam.spirv.environment import V1_0, V1_4
 from gloam.spirv.validator.layouts import Fault, Layout, Part
 from gloam.spirv.validator.model import HOLDS_LAYOUT, UNKNOWN, Instruction, Type
-from gloam.spirv.validator.module import Module, storage_classes, storage_name
+from gloam.spirv.validator.module import Module
 from gloam.spirv.validator.shapes import RESULT, type_at
+from gloam.spirv.validator.storage import BUFFERS, DESCRIBED, PRIVATE, storage_name
 
 CODE: Final = "block-layout"
-LAID_OUT: Final = storage_classes("StorageBuffer Uniform PushConstant PhysicalStorageBuffer")
-DESCRIBED: Final = storage_classes("StorageBuffer Uniform UniformConstant")
 RULE_NAMES: Final = {
     "std140": "the extended alignment",
     "std430": "the base alignment",
@@ -33,10 +32,10 @@ class Blocks:
         module, storage, type = self.module, variable.type.storage, variable.type.element
         if storage in DESCRIBED:
             type = self.strip_descriptors(variable, type)
-        if storage in LAID_OUT or (storage == StorageClass.Workgroup and type.is_block):
+        if storage in BUFFERS or (storage == StorageClass.Workgroup and type.is_block):
             self.require(variable, type, storage)
         elif type.holds & HOLDS_LAYOUT:
-            is_private = storage in (StorageClass.Function, StorageClass.Private) and module.version > V1_4
+            is_private = storage in PRIVATE and module.version > V1_4
             if is_private or storage in (StorageClass.Workgroup, StorageClass.UniformConstant):
                 message = (
                     f"{module.describe(type)} has offsets or strides, which {storage_name(storage)} does not allow"
@@ -44,7 +43,7 @@ class Blocks:
                 module.error(variable, CODE, message, "None-10684", "declare a second type without those decorations")
 
     def strip_descriptors(self, user: Instruction, type: Type) -> Type:
-        if type.is_array() and (type.has(Decoration.ArrayStride) or type.has(Decoration.ArrayStrideIdEXT)):
+        if type.is_array() and type.has_stride():
             self.module.error(user, CODE, "an array of descriptors has no stride", "None-10684")
         return type.unarrayed()
 

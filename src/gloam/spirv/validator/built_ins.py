@@ -4,13 +4,14 @@ from typing import Final
 
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode, StorageClass
-from gloam.spirv.grammar import name_of
+from gloam.spirv.grammar import either, name_of
 from gloam.spirv.validator.declarations import BUILT_INS
 from gloam.spirv.validator.model import NO_FUNCTION, UNKNOWN, WHOLE, Annotation, Function, Instruction
-from gloam.spirv.validator.module import Invalid, Module, either, storage_name
+from gloam.spirv.validator.module import NO_USERS, Invalid, Module
 from gloam.spirv.validator.rules.modes import mode_operand
 from gloam.spirv.validator.shapes import Shape
 from gloam.spirv.validator.stages import FRAGMENT, MESH, VERTEX, stage_names, stages
+from gloam.spirv.validator.storage import storage_name
 
 CODE: Final = "built-in"
 
@@ -177,7 +178,7 @@ class Use:
             if is_stored:
                 self.check_storage(storage)
             if holder.function is NO_FUNCTION:
-                for user in self.module.users.get(holder.id, []):
+                for user in self.module.users.get(holder.id, NO_USERS):
                     if user.function is not NO_FUNCTION:
                         self.check_use(user.function, holder, storage)
 
@@ -195,22 +196,19 @@ class Use:
             allowed = either(["Input"] * (row.readers != 0) + ["Output"] * (row.writers != 0))
             raise self.invalid(f"must be in {allowed}, not in {storage_name(storage)}", row.vuids[STORAGE])
 
+    def check_stages(self, users: int, storage: int) -> None:
+        row = self.row
+        if wrong := users & ~(row.readers | row.writers):
+            right = either(stage_names(row.readers | row.writers))
+            raise self.invalid(f"is used in a {stage_names(wrong)[0]} shader, but is for {right}", row.vuids[STAGE])
+        if storage == StorageClass.Input and (wrong := users & ~row.readers):
+            raise self.invalid(f"is not an input of a {stage_names(wrong)[0]} shader", row.vuids[READ])
+        if storage == StorageClass.Output and (wrong := users & ~row.writers):
+            raise self.invalid(f"is not an output of a {stage_names(wrong)[0]} shader", row.vuids[WRITTEN])
+
     def check_use(self, function: Function, holder: Instruction, storage: int) -> None:
         module, row, built_in = self.module, self.row, self.built_in
-        if function.stages & ~(row.readers | row.writers):
-            wrong, right = (
-                stage_names(function.stages & ~(row.readers | row.writers)),
-                stage_names(row.readers | row.writers),
-            )
-            raise self.invalid(f"is used in a {wrong[0]} shader, but is for {either(right)}", row.vuids[STAGE])
-        if storage == StorageClass.Input and function.stages & ~row.readers:
-            raise self.invalid(
-                f"is not an input of a {stage_names(function.stages & ~row.readers)[0]} shader", row.vuids[READ]
-            )
-        if storage == StorageClass.Output and function.stages & ~row.writers:
-            raise self.invalid(
-                f"is not an output of a {stage_names(function.stages & ~row.writers)[0]} shader", row.vuids[WRITTEN]
-            )
+        self.check_stages(function.stages, storage)
         if built_in in PER_VERTEX:
             if function.stages:
                 self.check_type(not self.is_member and not function.stages & (VERTEX | FRAGMENT), row.vuids[TYPE])
@@ -262,10 +260,8 @@ def check_built_in(module: Module, annotation: Annotation) -> None:
 
 def check_built_ins(module: Module) -> None:
     for annotation in module.annotations:
-        if annotation.kind == Decoration.BuiltIn:
-            source, target = module.instructions[annotation.source], module.find(annotation.target)
-            if not (source.is_faulty or target.is_faulty or target.opcode == op.DecorationGroup):
-                try:
-                    check_built_in(module, annotation)
-                except Invalid as invalid:
-                    module.refuse(source, CODE, invalid)
+        if annotation.kind == Decoration.BuiltIn and module.is_sound(annotation):
+            try:
+                check_built_in(module, annotation)
+            except Invalid as invalid:
+                module.refuse(module.instructions[annotation.source], CODE, invalid)

@@ -6,9 +6,12 @@ each block in its innermost construct; after that, an edge can be judged by its 
 
 from typing import Final
 
+from librt.vecs import append, extend, vec
+from mypy_extensions import i64
+
 from gloam.spirv import op
 from gloam.spirv.validator.dominance import Dominators
-from gloam.spirv.validator.flow import block_name, label_of, merge_labels, roots, target_labels
+from gloam.spirv.validator.flow import block_name, graph_of, label_of, merge_labels, roots, target_labels
 from gloam.spirv.validator.model import Block, Instruction
 from gloam.spirv.validator.module import NO_GRAPH, Module
 
@@ -24,23 +27,23 @@ KIND_NAMES: Final = ["function", "selection", "switch", "loop", "continue constr
 class Construct:
     """Blocks are given by their index, and 0 is none. A continue construct lies beside its loop, not in it."""
 
-    def __init__(self, kind: int, header: int, merge: int, continuing: int, parent: "Construct | None") -> None:
+    def __init__(self, kind: i64, header: i64, merge: i64, continuing: i64, parent: "Construct | None") -> None:
         self.kind = kind
         self.header = header
         self.merge = merge
         self.continuing = continuing
-        self.depth: int = 0 if parent is None else parent.depth + 1
+        self.depth: i64 = 0 if parent is None else parent.depth + 1
         self.is_continuing: bool = kind == CONTINUE or (parent is not None and parent.is_continuing)
-        self.latch = 0  # The block that branches back to a loop's header.
+        self.latch: i64 = 0  # The block that branches back to a loop's header.
         # The ways out besides its own merge block: those of the nearest loop, and of the nearest switch within that.
-        self.loop_merge: int = merge if kind == LOOP else 0
-        self.loop_continue: int = continuing if kind == LOOP else 0
-        self.switch_merge: int = merge if kind == SWITCH else 0
+        self.loop_merge: i64 = merge if kind == LOOP else 0
+        self.loop_continue: i64 = continuing if kind == LOOP else 0
+        self.switch_merge: i64 = merge if kind == SWITCH else 0
         if parent is not None and kind in (SELECTION, SWITCH):
             self.loop_merge, self.loop_continue = parent.loop_merge, parent.loop_continue
             self.switch_merge = self.switch_merge or parent.switch_merge
 
-    def may_exit_to(self, block: int) -> bool:
+    def may_exit_to(self, block: i64) -> bool:
         own = block == self.merge and self.kind != CONTINUE
         return own or block == self.loop_merge or block == self.loop_continue or block == self.switch_merge
 
@@ -49,14 +52,14 @@ class Checker:
     def __init__(self, module: Module) -> None:
         self.module = module
         size = len(module.blocks)
-        self.body = Construct(BODY, 0, 0, 0, None)
-        self.home = [self.body] * size  # The innermost construct of a block, apart from one that it heads.
-        self.inner = [self.body] * size  # The construct that it heads, or else its home.
-        self.case = [0] * size  # For a block whose home is a switch, the first block of its case.
+        body = Construct(BODY, 0, 0, 0, None)
+        self.home = vec[Construct]([body] * size)  # The innermost construct of a block, apart from one that it heads.
+        self.inner = vec[Construct]([body] * size)  # The construct that it heads, or else its home.
+        self.case = vec[i64]([0] * size)  # For a block whose home is a switch, the first block of its case.
         self.falls_to: dict[int, int] = {}  # By case.
-        self.is_expected = [False] * size  # A merge instruction or an earlier branch has named the block.
+        self.is_expected = vec[bool]([False] * size)  # A merge instruction or an earlier branch has named the block.
         self.headers: list[Construct] = []
-        self.successors = [block.successors for block in module.blocks]
+        self.successors = graph_of(module)
 
     def fail(self, instruction: Instruction, message: str, help: str = "") -> None:
         """Reports only a function's first error, since it confuses all that follows."""
@@ -64,19 +67,19 @@ class Checker:
             self.module.error(instruction, CODE, message, "", help)
             instruction.function.is_tangled = True
 
-    def name(self, block: int) -> str:
+    def name(self, block: i64) -> str:
         return block_name(self.module, block)
 
     def title(self, construct: Construct) -> str:
         first = construct.continuing if construct.kind == CONTINUE else construct.header
         return f"the {KIND_NAMES[construct.kind]} at {self.name(first)}"
 
-    def targets(self, ids: list[int]) -> list[int]:
-        return [self.module.find(id).block.index for id in ids]
+    def targets(self, ids: vec[i64]) -> vec[i64]:
+        return vec[i64]([self.module.find(id).block.index for id in ids], capacity=len(ids) + 2)
 
     def add_merge_edges(self) -> None:
         module = self.module
-        merged_by = [0] * len(module.blocks)
+        merged_by = vec[i64]([0] * len(module.blocks))
         for block in module.blocks:
             merge = module.instructions[block.merge]
             if not block.merge or merge.function.is_tangled:
@@ -89,15 +92,16 @@ class Checker:
             elif merge.opcode == op.LoopMerge and targets[0] in (block.index, targets[1]):
                 self.fail(merge, "a loop's merge block must differ from its header and its continue target")
             merged_by[targets[0]] = block.index
-            self.successors[block.index] = targets + block.successors
+            self.successors[block.index] = extend(targets, block.successors)
         self.successors[0] = roots(module)
 
     def check(self) -> None:
         tree = Dominators(self.successors)
-        blocks = [self.module.blocks[index] for index in tree.order if index]
-        for block in blocks:
-            self.place(block, tree)
-        for block in blocks:
+        order = tree.order[1:]
+        for index in order:
+            self.place(self.module.blocks[index], tree)
+        for index in order:
+            block = self.module.blocks[index]
             branch = self.module.instructions[block.terminator]
             self.check_branch(block, branch)
             for target in block.successors:
@@ -121,7 +125,8 @@ class Checker:
         dead = [each for each in module.blocks[1:] if not tree.reaches(each.index)]
         dead = [each for each in dead if not label_of(module, each.index).function.is_tangled]
         entered = {target for block in dead for target in self.successors[block.index]}
-        self.successors[0] += sorted([block.index for block in dead], key=lambda index: index in entered)
+        for block in sorted(dead, key=lambda each: each.index in entered):
+            self.successors[0] = append(self.successors[0], block.index)
         whole = Dominators(self.successors)
         for block in dead:
             merge = module.instructions[block.merge]
@@ -132,12 +137,12 @@ class Checker:
                 if whole.is_back_edge(block.index, target) and not is_header:
                     self.fail_back_edge(module.instructions[block.terminator], target)
 
-    def fail_back_edge(self, branch: Instruction, target: int) -> None:
+    def fail_back_edge(self, branch: Instruction, target: i64) -> None:
         self.fail(branch, f"this branches back to {self.name(target)}, which is not a loop header")
 
     def place(self, block: Block, tree: Dominators) -> None:
         module, index = self.module, block.index
-        parent: int = tree.parents[index]
+        parent = tree.parents[index]
         home = self.inner[parent]
         case = index if home.kind == SWITCH and home.header == parent else self.case[parent]
         if home.header == parent and home.kind != CONTINUE and index in (home.merge, home.continuing):
@@ -177,10 +182,10 @@ class Checker:
                 self.is_expected[target] = True
             if (fresh > 1 or branch.opcode == op.Switch) and (not block.merge or construct.kind == LOOP):
                 self.fail(branch, "this branch starts a selection, so it needs an OpSelectionMerge before it")
-        elif not block.successors and construct.is_continuing:
+        elif not len(block.successors) and construct.is_continuing:
             self.fail(branch, "every path through a continue construct must lead back to the header of its loop")
 
-    def check_back_edge(self, block: Block, branch: Instruction, target: int) -> None:
+    def check_back_edge(self, block: Block, branch: Instruction, target: i64) -> None:
         loop, within = self.inner[target], self.inner[block.index]
         if loop.kind != LOOP or loop.header != target:
             self.fail_back_edge(branch, target)
@@ -197,7 +202,7 @@ class Checker:
             self.fail(branch, f"the last block of {self.title(loop)} may only branch to its header and its merge block")
         loop.latch = block.index
 
-    def check_edge(self, source: int, branch: Instruction, target: int) -> None:
+    def check_edge(self, source: i64, branch: Instruction, target: i64) -> None:
         within = self.inner[source]
         if self.home[target] is within:
             if within.kind == SWITCH and source != within.header and self.case[source] != self.case[target]:
@@ -218,7 +223,7 @@ class Checker:
             else:
                 self.fail(branch, f"the branch to {self.name(target)} enters {self.title(self.home[target])} midway")
 
-    def fall_through(self, case: int, branch: Instruction, target: int) -> None:
+    def fall_through(self, case: i64, branch: Instruction, target: i64) -> None:
         header = self.home[target].header
         if self.case[target] != target or header not in self.module.blocks[target].predecessors:
             self.fail(branch, f"the case {self.name(case)} branches to {self.name(target)}, which starts no case")
@@ -227,7 +232,7 @@ class Checker:
 
     def check_cases(self, switch: Construct, branch: Instruction, tree: Dominators) -> None:
         targets = self.targets(target_labels(self.module, branch))
-        default, listed = targets[0], targets[1:]
+        default, listed = targets[0], list(targets[1:])
         entered: set[int] = set()
         for case in self.module.blocks[switch.header].successors:
             if not tree.dominates(switch.header, case):

@@ -2,6 +2,9 @@
 
 from typing import Final
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import AddressingModel, BuiltIn, Capability, Decoration, FPEncoding, StorageClass
 from gloam.spirv.validator import model
@@ -35,12 +38,22 @@ BY_OPCODE: Final = [
     (OPAQUE, model.HOLDS_OPAQUE),
     (grammar.TYPE_OPCODES - NULLABLE, model.HOLDS_NO_NULL),
 ]
-HOLDS: Final = {opcode: sum([bits for each, bits in BY_OPCODE if opcode in each]) for opcode in grammar.TYPE_OPCODES}
 HOLDS_BY_STORAGE: Final = {
     StorageClass.PhysicalStorageBuffer: model.HOLDS_PHYSICAL_POINTER | model.HOLDS_NO_NULL,
     StorageClass.StorageBuffer: model.HOLDS_BUFFER_POINTER,
     StorageClass.Workgroup: model.HOLDS_WORKGROUP_POINTER,
 }
+
+
+def holds_by_opcode() -> vec[i64]:
+    table = vec[i64]([0] * len(grammar.INSTRUCTIONS))
+    for opcodes, bits in BY_OPCODE:
+        for opcode in opcodes:
+            table[opcode] |= bits
+    return table
+
+
+HOLDS: Final = holds_by_opcode()
 
 
 def declare(module: Module, instruction: Instruction) -> None:
@@ -61,6 +74,8 @@ def declare(module: Module, instruction: Instruction) -> None:
         declare_capability(module, instruction.operand(instruction.operand_count - 1))
     elif opcode in (op.Extension, op.ConditionalExtensionINTEL):
         module.extensions.add(instruction.string(int(opcode != op.Extension)))
+    elif opcode in (op.EntryPoint, op.ConditionalEntryPointINTEL, op.ExecutionMode, op.ExecutionModeId):
+        module.headings.append(instruction)
     elif opcode == op.MemoryModel:
         module.addressing, module.memory_model = instruction.operand(0), instruction.operand(1)
         logical = module.addressing in (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
@@ -143,11 +158,11 @@ def declare_type(module: Module, type: Type) -> None:
         declare_struct(module, type)
     elif opcode in CONTAINERS:
         declare_container(module, type)
-    if opcode in OPAQUE:
+    if HOLDS[opcode] & model.HOLDS_OPAQUE:
         on_heap = opcode in DESCRIPTORS and module.has(Capability.DescriptorHeapEXT)
         if on_heap or (opcode in TEXTURES and module.has(Capability.BindlessTextureNV)):
             type.holds &= ~model.HOLDS_OPAQUE
-    if not type.is_pointer() or type.storage == StorageClass.UniformConstant:
+    if type.decorations and (not type.is_pointer() or type.storage == StorageClass.UniformConstant):
         if any(annotation.kind in LAYOUT_DECORATIONS for annotation in type.decorations):
             type.holds |= model.HOLDS_LAYOUT
 

@@ -7,15 +7,17 @@ from mypy_extensions import i64
 class Dominators:
     """`order` lists the reachable nodes in reverse postorder, and `parents` gives each its immediate dominator."""
 
-    def __init__(self, successors: list[list[int]]) -> None:
+    def __init__(self, successors: vec[vec[i64]]) -> None:
         size = len(successors)
-        self.order: list[int] = []
         self.parents = vec[i64]([0] * size)
-        self.finish = vec[i64]([0] * size)
         # A node dominates those whose `entry` lies in its run of `extent` numbers. An unreachable one has no extent.
         self.entry = vec[i64]([-1] * size)
         self.extent = vec[i64]([0] * size)
-        search = Search(successors, self)
+        search = Search(successors)
+        self.finish = search.finish
+        self.order = vec[i64]([0] * len(search.nodes))
+        for node in search.nodes:
+            self.order[len(search.nodes) - 1 - self.finish[node]] = node
         self.number_tree(search.nodes, search.immediate_dominators())
 
     def number_tree(self, nodes: vec[i64], dominators: vec[i64]) -> None:
@@ -44,30 +46,32 @@ class Dominators:
 
 
 class Search:
-    """A depth-first search. Apart from `nodes`, which leads back to the graph, it speaks of nodes by their preorder."""
+    """A depth-first search. Apart from `nodes` and `finish`, it speaks of nodes by their place in preorder."""
 
-    def __init__(self, successors: list[list[int]], result: Dominators) -> None:
+    def __init__(self, successors: vec[vec[i64]]) -> None:
         size = len(successors)
-        self.nodes = vec[i64]([0])
+        self.nodes = vec[i64]([0], capacity=size)
+        self.finish = vec[i64]([0] * size)  # By node: its place in postorder.
         self.parent = vec[i64]([0] * size)
         # The edges into each node, as linked lists. Edge 0 ends a list.
         self.first_edge = vec[i64]([0] * size)
-        self.next_edge = vec[i64]([0])
-        self.edge_source = vec[i64]([0])
+        self.next_edge = vec[i64]([0], capacity=2 * size)
+        self.edge_source = vec[i64]([0], capacity=2 * size)
         self.ancestor = vec[i64]([0] * size)
         self.least = vec[i64]([0] * size)
         self.path = vec[i64]([0] * size)
-        self.search(successors, result)
+        self.search(successors)
 
-    def search(self, successors: list[list[int]], result: Dominators) -> None:
+    def search(self, successors: vec[vec[i64]]) -> None:
         preorder = vec[i64]([0] * len(successors))
         taken = vec[i64]([0] * len(successors))
         current: i64 = 0
+        finished: i64 = 0
         while True:
             node = self.nodes[current]
             if taken[node] == len(successors[node]):
-                result.finish[node] = len(result.order)
-                result.order.append(node)
+                self.finish[node] = finished
+                finished += 1
                 if not current:
                     break
                 current = self.parent[current]
@@ -82,7 +86,6 @@ class Search:
             self.next_edge = append(self.next_edge, self.first_edge[preorder[target]])
             self.edge_source = append(self.edge_source, source)
             self.first_edge[preorder[target]] = len(self.edge_source) - 1
-        result.order.reverse()
 
     def immediate_dominators(self) -> vec[i64]:
         semi = vec[i64]([0] * len(self.nodes))

@@ -2,40 +2,50 @@
 
 from typing import Final
 
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
 from gloam.spirv import op
 from gloam.spirv.enums import ExecutionMode
 from gloam.spirv.validator.dominance import Dominators
-from gloam.spirv.validator.model import Block, Function, Instruction
+from gloam.spirv.validator.model import Block, Function, Instruction, Type
 from gloam.spirv.validator.module import Module
 
 CODE: Final = "control-flow"
 
 
-def label_of(module: Module, block: int) -> Instruction:
+def label_of(module: Module, block: i64) -> Instruction:
     return module.instructions[module.blocks[block].label]
 
 
-def block_name(module: Module, block: int) -> str:
+def block_name(module: Module, block: i64) -> str:
     return module.name(label_of(module, block).id)
 
 
-def target_labels(module: Module, branch: Instruction) -> list[int]:
+def case_words(selector: Type) -> int:
+    """The length of one case of a switch: its literal, and its label."""
+    return 1 + (selector.width + 31) // 32
+
+
+def target_labels(module: Module, branch: Instruction) -> vec[i64]:
     """The ids that a terminator may branch to, in order, with any repeats."""
     if branch.opcode == op.Branch:
-        return [branch.operand(0)]
+        return vec[i64]([branch.operand(0)])
     if branch.opcode == op.BranchConditional:
-        return [branch.operand(1), branch.operand(2)]
+        return vec[i64]([branch.operand(1), branch.operand(2)])
     if branch.opcode == op.Switch:
-        step = 1 + (module.type_of(branch, 0).width + 31) // 32
-        return [branch.operand(index) for index in range(1, branch.operand_count, step)]
-    return []
+        step = case_words(module.type_of(branch, 0))
+        return vec[i64]([branch.operand(index) for index in range(1, branch.operand_count, step)])
+    return vec[i64]()
 
 
-def merge_labels(merge: Instruction) -> list[int]:
-    return [merge.operand(0), merge.operand(1)] if merge.opcode == op.LoopMerge else [merge.operand(0)]
+def merge_labels(merge: Instruction) -> vec[i64]:
+    if merge.opcode == op.LoopMerge:
+        return vec[i64]([merge.operand(0), merge.operand(1)])
+    return vec[i64]([merge.operand(0)])
 
 
-def check_label(module: Module, user: Instruction, id: int) -> bool:
+def check_label(module: Module, user: Instruction, id: i64) -> bool:
     label = module.find(id)
     if label.opcode == op.Label and label.function is user.function:
         return True
@@ -52,27 +62,31 @@ def link(module: Module, block: Block) -> None:
             if target.index == branch.function.first_block:
                 module.error(branch, CODE, f"nothing may branch to {module.name(id)}, the first block of its function")
                 branch.function.is_tangled = True
-            if not target.predecessors or target.predecessors[-1] != block.index:
-                target.predecessors.append(block.index)
-                block.successors.append(target.index)
+            if not len(target.predecessors) or target.predecessors[-1] != block.index:
+                target.predecessors = append(target.predecessors, block.index)
+                block.successors = append(block.successors, target.index)
     if block.merge:
         merge = module.instructions[block.merge]
         for id in merge_labels(merge):
             check_label(module, merge, id)
 
 
-def roots(module: Module) -> list[int]:
-    return [function.first_block for function in module.functions if function.block_count and not function.is_tangled]
+def graph_of(module: Module) -> vec[vec[i64]]:
+    successors = vec[vec[i64]]([block.successors for block in module.blocks], capacity=len(module.blocks))
+    successors[0] = roots(module)
+    return successors
+
+
+def roots(module: Module) -> vec[i64]:
+    return vec[i64]([each.first_block for each in module.functions if each.block_count and not each.is_tangled])
 
 
 def build_graph(module: Module) -> None:
     for index in range(1, len(module.blocks)):
         link(module, module.blocks[index])
-    if len(module.blocks) - 1 == sum([function.block_count == 1 for function in module.functions]):
+    if len(module.blocks) - 1 == sum(function.block_count == 1 for function in module.functions):
         return  # Where no function has a second block, dominance is never in question.
-    successors = [block.successors for block in module.blocks]
-    successors[0] = roots(module)
-    dominators = module.dominators = Dominators(successors)
+    dominators = module.dominators = Dominators(graph_of(module))
     for index in range(1, len(module.blocks)):
         if dominators.parents[index] > index:
             names = f"{block_name(module, index)} comes before {block_name(module, dominators.parents[index])}"
@@ -89,11 +103,11 @@ def check_reconvergence(module: Module, function: Function) -> None:
     meetings: set[int] = set()
     for block in blocks:
         branch, merge = module.instructions[block.terminator], module.instructions[block.merge]
-        meetings.update(merge_labels(merge))
+        meetings.update(list(merge_labels(merge)))
         if merge.opcode == op.LoopMerge:
             meetings.add(label_of(module, block.index).id)
         if branch.opcode == op.Switch:
-            meetings.update(target_labels(module, branch))
+            meetings.update(list(target_labels(module, branch)))
         elif branch.opcode == op.BranchConditional and branch.operand(1) == branch.operand(2):
             module.error(branch, CODE, "under MaximallyReconvergesKHR, the two targets of a branch must differ")
     for block in blocks:

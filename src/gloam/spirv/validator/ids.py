@@ -2,19 +2,34 @@
 
 from typing import Final
 
+from librt.strings import read_u32_le
+from mypy_extensions import i64
+
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability, Decoration, StorageClass
 from gloam.spirv.validator.flow import block_name
-from gloam.spirv.validator.model import FLOAT, HOLDS_STORED, MISSING, NO_BLOCK, NO_FUNCTION, NO_TYPE, Instruction, Type
-from gloam.spirv.validator.module import Invalid, Module, storage_classes, storage_name
+from gloam.spirv.validator.model import (
+    FLOAT,
+    HOLDS_STORED,
+    MISSING,
+    NO_BLOCK,
+    NO_FUNCTION,
+    NO_TYPE,
+    UNKNOWN,
+    Instruction,
+    Type,
+)
+from gloam.spirv.validator.module import Invalid, Module
 from gloam.spirv.validator.stages import stages
+from gloam.spirv.validator.storage import StorageClasses, storage_name
 from gloam.spirv.validator.traits import traits_of
 
+CODE: Final = "id"
 TAKING_STORED: Final = grammar.opcodes("Decorate DecorateId CopyObject Store FConvert UConvert SConvert")
 TAKING_SAMPLED_IMAGES: Final = grammar.opcodes("""SampledImage ImageSample* ImageSparseSample* ImageGather
     ImageDrefGather ImageSparseGather ImageSparseDrefGather Image ImageQueryLod CopyObject ImageBoxFilterQCOM
     ImageBlockMatch*""")
-ROUNDED_STORAGE: Final = storage_classes("StorageBuffer Uniform PushConstant Input Output PhysicalStorageBuffer")
+ROUNDED_STORAGE: Final = StorageClasses("StorageBuffer Uniform PushConstant Input Output PhysicalStorageBuffer")
 
 # The stages that may use a storage class: everywhere, and further in Vulkan.
 STORAGE_STAGES: Final = {
@@ -35,6 +50,19 @@ VULKAN_STORAGE_STAGES: Final = STORAGE_STAGES | {
 }
 
 
+def check_ids(module: Module, user: Instruction) -> bool:
+    """Returns whether any other operand is an enumerant, which saves looking through them again."""
+    check_result(module, user)
+    has_enumerants = False
+    for position in range(user.first, user.first + user.operand_count):
+        role = i64(module.binary.roles[position])
+        if role == grammar.ID:
+            check_use(module, user, i64(read_u32_le(user.data, 4 * position)))
+        elif role > grammar.OPERATION:
+            has_enumerants = True
+    return has_enumerants
+
+
 def check_result(module: Module, instruction: Instruction) -> None:
     if instruction.id >= module.binary.bound:
         raise Invalid(f"the id {instruction.id} is not below the header's bound of {module.binary.bound}")
@@ -47,7 +75,7 @@ def check_result(module: Module, instruction: Instruction) -> None:
         track(module, instruction, type)
     if type.opcode == op.TypeFunction:
         raise Invalid("no value has the type of a function")
-    if type.is_pointer() and module.logical and type.storage != StorageClass.PhysicalStorageBuffer:
+    if type.storage != UNKNOWN and module.logical and type.storage != StorageClass.PhysicalStorageBuffer:
         if instruction.traits.makes_variable_pointers or instruction.opcode == op.Function:
             require_variable_pointer(module, instruction, type, "give")
         elif not instruction.traits.makes_pointers:
@@ -65,7 +93,7 @@ def require_variable_pointer(module: Module, instruction: Instruction, pointer: 
         raise Invalid(f"{instruction.entry.name} can {verb} a logical pointer only in StorageBuffer or Workgroup")
 
 
-def check_use(module: Module, user: Instruction, id: int) -> None:
+def check_use(module: Module, user: Instruction, id: i64) -> None:
     used = module.find(id)
     if used.number >= user.number or used is MISSING:
         check_forward_use(module, user, used, id)
@@ -111,7 +139,7 @@ def check_special_use(module: Module, user: Instruction, used: Instruction) -> N
     informs = user.imported is not None and (user.is_non_semantic() or user.is_debug_info())
     if used.is_tracked and (user.function is not NO_FUNCTION or (user.id and not informs)):
         track(module, user, used)
-    if used.is_non_semantic() and not user.is_non_semantic():
+    if used.imported is not None and used.is_non_semantic() and not user.is_non_semantic():
         raise Invalid(f"only a non-semantic instruction may use the non-semantic {module.name(used.id)}")
     if informs:
         return

@@ -9,7 +9,7 @@ from gloam.spirv.grammar import name_of
 from gloam.spirv.validator.model import (
     FLOAT,
     HOLDS_BFLOAT,
-    HOLDS_FLOAT8,
+    HOLDS_NON_IEEE,
     HOLDS_PHYSICAL_POINTER,
     NO_FUNCTION,
     UNKNOWN,
@@ -17,9 +17,10 @@ from gloam.spirv.validator.model import (
     Instruction,
     Type,
 )
-from gloam.spirv.validator.module import Invalid, Module, storage_name
+from gloam.spirv.validator.module import Invalid, Module
 from gloam.spirv.validator.shapes import NUMBERS
 from gloam.spirv.validator.stages import FRAGMENT, MESH, VERTEX, stages
+from gloam.spirv.validator.storage import storage_name
 
 CODE: Final = "interface"
 MAX_LOCATIONS: Final = 4096  # Collisions beyond this are not looked for.
@@ -38,7 +39,8 @@ SINGLES: Final = {
 
 
 def is_passed(variable: Instruction) -> bool:
-    return variable.operand(0) == StorageClass.Input or variable.operand(0) == StorageClass.Output
+    storage = variable.operand(0)
+    return storage == StorageClass.Input or storage == StorageClass.Output
 
 
 def check_listed(module: Module, variable: Instruction) -> None:
@@ -114,7 +116,7 @@ class Interface:
                 raise Invalid("an untyped Workgroup variable must be a Block")
         if type.has_built_ins or (type.opcode != op.TypeStruct and variable.has(Decoration.BuiltIn)):
             self.check_built_in(variable, storage, type)
-            if module.version < V1_4 and self.entry.listed[variable.id] > 1:
+            if module.version < V1_4 and self.entry.listed[variable.id]:
                 self.check_built_in(variable, storage, type)  # It collides with itself.
         if is_passed(variable) and not module.has(Capability.MeshShadingNV):  # Its task memory is laid out.
             check_offsets(module, storage, type)
@@ -172,7 +174,7 @@ class Interface:
 
     def check_passed(self, variable: Instruction, storage: int, type: Type) -> None:
         stage, is_input = self.entry.stage, storage == StorageClass.Input
-        if type.holds & (HOLDS_BFLOAT | HOLDS_FLOAT8):
+        if type.holds & HOLDS_NON_IEEE:
             vuid = "OpTypeFloat-10370" if type.holds & HOLDS_BFLOAT else "OpTypeFloat-10823"
             raise Invalid("an input or output holds only IEEE floating-point types", vuid)
         if stage == (VERTEX if is_input else FRAGMENT) and any(
@@ -276,7 +278,11 @@ def numeric_size(type: Type) -> int:
 
 def check_interfaces(module: Module) -> None:
     for variable in module.variables:
-        module.attempt(CODE, check_listed, variable)
+        if not variable.is_faulty:
+            try:
+                check_listed(module, variable)
+            except Invalid as invalid:
+                module.refuse(variable, CODE, invalid)
     for entry in module.entry_points:
         if not entry.instruction.is_faulty:
             Interface(module, entry).check()

@@ -31,6 +31,9 @@ class Part:
         self.is_open = False
         self.is_measured = False
 
+    def is_composite(self) -> bool:
+        return len(self.members) > 0 or self.element is not None or self.type.opcode == op.TypeMatrix
+
 
 class Member:
     def __init__(self, index: int, offset: int, part: Part, has_order: bool) -> None:
@@ -60,9 +63,10 @@ class Layout:
 
     def part(self, type: Type, matrix_stride: int = 0, is_row_major: bool = False) -> Part:
         key = (matrix_stride << 1 | is_row_major) << 28 | type.number
-        if key not in self.parts:
-            self.parts[key] = Part(type, matrix_stride, is_row_major)
-        return self.parts[key]
+        part = self.parts.get(key)
+        if part is None:
+            part = self.parts[key] = Part(type, matrix_stride, is_row_major)
+        return part
 
     def given(self, literal: int, id: int) -> int:
         """An offset or a stride, from the decoration that gives it as a number or the one that gives it as an id."""
@@ -109,7 +113,9 @@ class Layout:
             part.alignment = rules.aggregate_alignment(element.alignment)
             part.size = (type.count - 1) * max(part.stride, 0) + element.size if type.count else 0
         elif part.members:
-            part.alignment = rules.aggregate_alignment(max([member.part.member_alignment for member in part.members]))
+            for member in part.members:
+                part.alignment = max(part.alignment, member.part.member_alignment)
+            part.alignment = rules.aggregate_alignment(part.alignment)
             last = part.members[-1]
             part.size = last.offset + last.part.size if last.offset >= 0 else 0
         elif type.opcode == op.TypeMatrix:
@@ -138,17 +144,19 @@ class Layout:
         while pending:
             part, start, struct, member = pending.pop()
             start %= max(STRADDLE, part.alignment)  # Nothing else of where a part starts can matter.
-            if not (part.members or part.element or part.type.opcode == op.TypeMatrix) or (part, start) in self.checked:
+            if not part.is_composite() or (part, start) in self.checked:
                 continue
             self.checked.add((part, start))
             fault = self.check_struct(part, start) if part.members else self.check_strides(part, struct, member)
             if fault is not None:
                 found.setdefault(fault.struct, fault)
-            elif part.element is not None and part.stride > 0:
+            elif part.element is not None and part.stride > 0 and part.element.is_composite():
                 repeats = min(max(part.type.count, 1), STRADDLE // gcd(part.stride, STRADDLE))
                 pending += [(part.element, start + index * part.stride, struct, member) for index in range(repeats)]
             else:
-                pending += [(each.part, start + each.offset, part, each) for each in part.members if each.offset >= 0]
+                for each in part.members:
+                    if each.offset >= 0 and each.part.is_composite():
+                        pending.append((each.part, start + each.offset, part, each))
         return list(found.values())
 
     def check_struct(self, struct: Part, start: int) -> Fault | None:

@@ -7,10 +7,12 @@ a rule can be written for a sound module and still be safe on any other.
 from typing import Final, cast
 
 from librt.strings import read_u32_le
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from gloam.spirv import op
 from gloam.spirv.binary import string_end
+from gloam.spirv.enums import Decoration
 from gloam.spirv.grammar import Kind
 from gloam.spirv.validator.traits import Traits, traits_of
 
@@ -48,6 +50,7 @@ HOLDS_PHYSICAL_POINTER: Final = 1 << 18
 HOLDS_BUFFER_POINTER: Final = 1 << 19
 HOLDS_WORKGROUP_POINTER: Final = 1 << 20
 HOLDS_OTHER_POINTER: Final = 1 << 21
+HOLDS_NON_IEEE: Final = HOLDS_BFLOAT | HOLDS_FLOAT8
 HOLDS_STORED: Final = HOLDS_STORED_8 | HOLDS_STORED_16
 HOLDS_LOGICAL_POINTER: Final = HOLDS_BUFFER_POINTER | HOLDS_WORKGROUP_POINTER | HOLDS_OTHER_POINTER
 
@@ -91,13 +94,13 @@ class Function:
 class Block:
     """Blocks are indexed from 1 across the module. `label`, `merge` and `terminator` are instructions' numbers."""
 
-    def __init__(self, index: int, label: int) -> None:
+    def __init__(self, index: i64, label: i64) -> None:
         self.index = index
         self.label = label
-        self.merge = 0
-        self.terminator = 0
-        self.successors: list[int] = []
-        self.predecessors: list[int] = []
+        self.merge: i64 = 0
+        self.terminator: i64 = 0
+        self.successors = vec[i64]()
+        self.predecessors = vec[i64]()
 
 
 NO_FUNCTION: Final = Function(0)
@@ -112,13 +115,13 @@ NO_KINDS: Final[set[int]] = set()
 class Instruction:
     """Operands count from after the result; in OpExtInst and OpSpecConstantOp, from after the operation, `entry`."""
 
-    def __init__(self, data: bytes, start: i64, number: int, traits: Traits, result_type: "Type | None") -> None:
+    def __init__(self, data: bytes, start: i64, number: i64, traits: Traits, result_type: "Type | None") -> None:
         entry = traits.entry
         skipped: i64 = 3 if entry.has_type else 2 if entry.has_result else 1
-        self.data = data
+        self.data: Final = data
         self.start = start
         self.number = number
-        self.traits = traits
+        self.traits: Final = traits
         self.entry = entry
         self.opcode: int = entry.value
         self.first: i64 = start + skipped
@@ -131,9 +134,13 @@ class Instruction:
         self.is_plain = False  # Any instruction may use it as a value.
         self.is_tracked = False  # The module keeps a list of its users.
         self.is_faulty = False
-        self.type: Type = cast(Type, self) if result_type is None else result_type
+        self.type: Final[Type] = cast(Type, self) if result_type is None else result_type
 
-    def operand(self, index: int) -> int:
+    @property
+    def end(self) -> i64:
+        return self.first + self.operand_count
+
+    def operand(self, index: i64) -> int:
         return int(read_u32_le(self.data, 4 * (self.first + index))) if index < self.operand_count else 0
 
     def operands(self, first: int = 0) -> list[int]:
@@ -153,6 +160,9 @@ class Instruction:
     def has(self, kind: int) -> bool:
         return self.decoration(kind) != UNKNOWN
 
+    def has_stride(self) -> bool:
+        return self.has(Decoration.ArrayStride) or self.has(Decoration.ArrayStrideIdEXT)
+
     def is_variable(self) -> bool:
         return self.opcode == op.Variable or self.opcode == op.UntypedVariableKHR
 
@@ -170,7 +180,7 @@ class Type(Instruction):
     the number of elements: 1 for a scalar, and 0 where no constant fixes it.
     """
 
-    def __init__(self, data: bytes, start: i64, number: int, traits: Traits, nothing: "Type | None") -> None:
+    def __init__(self, data: bytes, start: i64, number: i64, traits: Traits, nothing: "Type | None") -> None:
         super().__init__(data, start, number, traits, nothing)
         self.element = self.type
         self.inner_component = self.type
@@ -248,8 +258,9 @@ class EntryPoint:
         self.function = function
         self.stage = stage
         self.name = instruction.string(first + 2)
-        interface = instruction.operands(instruction.after_string(first + 2))
-        self.listed: dict[int, int] = {}  # How many times each id is.
-        for id in interface:
-            self.listed[id] = self.listed.get(id, 0) + 1
-        self.repeats = len(self.listed) < len(interface)
+        self.listed: dict[int, bool] = {}  # For each id, whether it is there more than once.
+        start = instruction.after_string(first + 2)
+        for index in range(start, instruction.operand_count):
+            id = instruction.operand(index)
+            self.listed[id] = id in self.listed
+        self.repeats = len(self.listed) < instruction.operand_count - start

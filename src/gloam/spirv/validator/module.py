@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from gloam.source.diagnostic import ERROR, WARNING, Note
@@ -11,6 +12,7 @@ from gloam.spirv import grammar, op
 from gloam.spirv.binary import Binary
 from gloam.spirv.enums import Capability, StorageClass
 from gloam.spirv.environment import Environment
+from gloam.spirv.grammar import either
 from gloam.spirv.names import friendly_names
 from gloam.spirv.validator.dominance import Dominators
 from gloam.spirv.validator.model import (
@@ -30,6 +32,7 @@ from gloam.spirv.validator.model import (
 )
 from gloam.spirv.validator.options import Options
 from gloam.spirv.validator.stages import stage_names
+from gloam.spirv.validator.storage import storage_name
 
 
 @mypyc_attr(native_class=False)
@@ -51,37 +54,23 @@ class Problem:
         self.notes: list[Note] = []
 
 
-def either(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"
-
-
-def storage_name(storage: int) -> str:
-    return grammar.name_of("StorageClass", storage)
-
-
-def storage_classes(names: str) -> frozenset[int]:
-    return grammar.values("StorageClass", names)
-
-
-def storage_names(classes: frozenset[int]) -> str:
-    return either([storage_name(storage) for storage in sorted(classes)])
-
-
 MAX_DESCRIBED_DEPTH: Final = 4
-NO_GRAPH: Final = Dominators([[]])
+NO_USERS: Final[list[Instruction]] = []
+NO_GRAPH: Final = Dominators(vec[vec[i64]]([vec[i64]()]))
 
 
 class Module:
     def __init__(self, binary: Binary, environment: Environment, options: Options) -> None:
-        self.binary = binary
+        self.binary: Final = binary
         self.environment = environment
-        self.options = options
+        self.options: Final = options
         self.version = binary.version
         self.vulkan = environment.vulkan != 0
-        self.instructions = [MISSING]
+        self.instructions = vec[Instruction]([MISSING] * len(binary.starts))
         self.functions: list[Function] = []
-        self.blocks: list[Block] = [NO_BLOCK]
+        self.blocks = vec[Block]([NO_BLOCK])
         self.entry_points: list[EntryPoint] = []
+        self.headings: list[Instruction] = []  # What declares entry points, or sets their modes.
         self.variables: list[Instruction] = []  # The global ones.
         self.annotations: list[Annotation] = []
         self.capabilities: set[int] = set()
@@ -109,17 +98,18 @@ class Module:
         return capability in self.capabilities
 
     def find(self, id: i64) -> Instruction:
-        definitions = self.binary.definitions
-        return self.instructions[definitions[id] if id < len(definitions) else self.binary.definition(id)]
+        if id < len(self.binary.definitions):
+            return self.instructions[self.binary.definitions[id]]
+        return self.instructions[self.binary.definition(id)]
 
-    def argument(self, instruction: Instruction, index: int) -> Instruction:
+    def argument(self, instruction: Instruction, index: i64) -> Instruction:
         return self.find(instruction.operand(index))
 
-    def type_of(self, instruction: Instruction, index: int) -> Type:
+    def type_of(self, instruction: Instruction, index: i64) -> Type:
         """The type of the value that an operand names."""
         return self.find(instruction.operand(index)).type
 
-    def named_type(self, instruction: Instruction, index: int) -> Type:
+    def named_type(self, instruction: Instruction, index: i64) -> Type:
         """The type that an operand names."""
         return self.declared(self.find(instruction.operand(index)))
 
@@ -186,10 +176,17 @@ class Module:
 
     def entry_points_using(self, instruction: Instruction) -> list[EntryPoint]:
         mask = instruction.function.entry_points
-        for user in self.users.get(instruction.id, []):
-            for each in self.dependents(user) if user.function is NO_FUNCTION else [user]:
-                mask |= each.function.entry_points
+        for user in self.users.get(instruction.id, NO_USERS):
+            mask |= user.function.entry_points
+            if user.function is NO_FUNCTION:
+                for each in self.dependents(user):
+                    mask |= each.function.entry_points
         return self.reaching(mask)
+
+    def is_sound(self, annotation: Annotation) -> bool:
+        """Whether a decoration and its target have passed their own checks, and the target is not a group."""
+        source, target = self.instructions[annotation.source], self.find(annotation.target)
+        return not (source.is_faulty or target.is_faulty or target.opcode == op.DecorationGroup)
 
     # Demands that many rules make.
 
@@ -257,13 +254,6 @@ class Module:
 
     def refuse(self, instruction: Instruction, code: str, invalid: Invalid) -> None:
         self.error(instruction, code, *invalid.args)
-
-    def attempt(self, code: str, check: "Callable[[Module, Instruction], None]", instruction: Instruction) -> None:
-        if not instruction.is_faulty:
-            try:
-                check(self, instruction)
-            except Invalid as invalid:
-                self.refuse(instruction, code, invalid)
 
     def unchecked(self, instruction: Instruction, what: str) -> None:
         if self.is_new(what):

@@ -2,14 +2,35 @@
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import BuiltIn, GroupOperation
 from gloam.spirv.environment import NEVER, version_name
-from gloam.spirv.grammar import Entry, Kind
+from gloam.spirv.grammar import Entry, Kind, either
 from gloam.spirv.validator.declarations import BUILT_INS, CAPABILITIES
-from gloam.spirv.validator.module import Invalid, Module, either
+from gloam.spirv.validator.model import Instruction
+from gloam.spirv.validator.module import Invalid, Module
 
+CODE: Final = "capability"
 GROUP_OPERATIONS: Final = grammar.KINDS_BY_NAME["GroupOperation"]
+
+
+def check_requirements(module: Module, instruction: Instruction) -> None:
+    if not is_given(module, instruction.traits.entry):
+        check_opcode(module, instruction.traits.entry)
+    for position in range(instruction.first, instruction.end):
+        role = i64(module.binary.roles[position])
+        if role > grammar.OPERATION:
+            check_operand(module, grammar.KINDS[role], module.binary.word(position))
+
+
+def is_given(module: Module, entry: Entry) -> bool:
+    return entry.in_any_shader if module.shader else entry.in_any_module
+
+
+def add_extension(entry: Entry) -> str:
+    return f'add `OpExtension "{entry.extensions[0]}"`' if entry.extensions else ""
 
 
 def title(kind: Kind, entry: Entry) -> str:
@@ -30,8 +51,8 @@ def check_version(module: Module, kind: Kind, entry: Entry) -> None:
         raise Invalid(f"{title(kind, entry)} was removed after SPIR-V {version_name(entry.last_version)}")
     if module.version < entry.version and module.extensions.isdisjoint(entry.extensions):
         needs = ([] if entry.version == NEVER else [f"SPIR-V {version_name(entry.version)}"]) + entry.extensions
-        help = f'add `OpExtension "{entry.extensions[0]}"`' if entry.extensions else ""
-        raise Invalid(f"{title(kind, entry)} {f'needs {either(needs)}' if needs else 'is reserved'}", "", help)
+        fault = f"needs {either(needs)}" if needs else "is reserved"
+        raise Invalid(f"{title(kind, entry)} {fault}", "", add_extension(entry))
 
 
 def check_opcode(module: Module, entry: Entry) -> None:
@@ -53,14 +74,14 @@ def is_exempt(module: Module, kind: Kind, value: int) -> bool:
 
 
 def check_enumerant(module: Module, kind: Kind, entry: Entry) -> None:
-    if not entry.always:
+    if not is_given(module, entry):
         if not is_exempt(module, kind, entry.value):
             check_capabilities(module, kind, entry)
         if entry.version != NEVER or entry.extensions:  # Otherwise its capability is all that it needs.
             check_version(module, kind, entry)
 
 
-def check_operand(module: Module, kind: Kind, value: int) -> None:
+def check_operand(module: Module, kind: Kind, value: i64) -> None:
     if kind.category == grammar.MASK and value & value - 1:
         for bit in kind.bits(value):
             check_enumerant(module, kind, bit)

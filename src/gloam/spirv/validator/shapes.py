@@ -12,8 +12,9 @@ from typing import Final
 
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability, CooperativeMatrixUse
+from gloam.spirv.grammar import either
 from gloam.spirv.validator.model import BOOL, FLOAT, INTEGER, NO_TYPE, UNKNOWN, UNSIGNED, Instruction, Type
-from gloam.spirv.validator.module import Invalid, Module, either
+from gloam.spirv.validator.module import Invalid, Module
 
 SCALARS: Final = {
     "bool": (BOOL, "bool"),
@@ -71,17 +72,17 @@ class Shape:
     def fits_first(self, type: Type) -> bool:
         form, inner = self.form, self.inner
         if form == SCALAR:
-            return type.is_scalar(self.kinds) and (not self.number or type.width == self.number)
+            return type.is_scalar(self.kinds) and (self.number == 0 or type.width == self.number)
+        if form == PAIR:
+            return type.opcode == op.TypeStruct and len(type.members) == 2
         if inner is None:
-            return (
-                type.opcode == op.TypeStruct and len(type.members) == 2 if form == PAIR else type.opcode == self.number
-            )
+            return type.opcode == self.number
         if form == SCALAR_OR_VECTOR:
             return inner.fits_first(type.element if type.is_vector() else type)
         if self.number and type.count != self.number:
             return False
         if form == MATRIX:
-            rows_fit = not self.rows or type.element.count == self.rows
+            rows_fit = self.rows == 0 or type.element.count == self.rows
             return type.opcode == op.TypeMatrix and rows_fit and inner.fits(type.component)
         if form == VECTOR:
             return type.is_vector() and inner.fits(type.element)
@@ -118,6 +119,7 @@ BOOLEAN: Final = Shape("bool")
 INT: Final = Shape("int")
 INT32: Final = Shape("int32")
 FLOAT32: Final = Shape("float32")
+NUMBER: Final = Shape("number")
 NUMBERS: Final = Shape("anyN<number>")
 POINTERS: Final = Shape("TypePointer|TypeUntypedPointerKHR")
 RESULT: Final = -1  # In place of an operand's index.
@@ -163,9 +165,21 @@ def expect_type(module: Module, instruction: Instruction, index: int, wanted: Ty
 def expect_constant(module: Module, instruction: Instruction, index: int, shape: Shape, vuid: str = "") -> int:
     """Returns the value, where it is an integer that cannot be specialised."""
     expect(module, instruction, index, shape)
+    require_constant(module, instruction, index, vuid)
+    return module.constant(instruction.operand(index))
+
+
+def require_constant(module: Module, instruction: Instruction, index: int, vuid: str = "") -> None:
     if not module.argument(instruction, index).traits.is_constant:
         raise Invalid(f"{subject(module, instruction, index)} of {instruction.entry.name} must be a constant", vuid)
-    return module.constant(instruction.operand(index))
+
+
+def expect_own_pointer(module: Module, instruction: Instruction, index: int) -> Type:
+    """A pointer that is untyped if the instruction is, and otherwise typed."""
+    type, is_untyped = type_at(module, instruction, index), instruction.traits.is_untyped
+    if type.opcode != (op.TypeUntypedPointerKHR if is_untyped else op.TypePointer):
+        raise mismatch(module, instruction, index, "be an untyped pointer" if is_untyped else "be a typed pointer")
+    return type
 
 
 def expect_named_type(module: Module, instruction: Instruction, index: int, shape: Shape | None = None) -> Type:

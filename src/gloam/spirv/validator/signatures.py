@@ -18,10 +18,17 @@ A property is a path of `element`, `component`, `first` and `second`, which may 
 from typing import Final
 
 from gloam.spirv import op
-from gloam.spirv.validator.model import HOLDS_BFLOAT, HOLDS_FLOAT8, HOLDS_STORED, NO_TYPE, Instruction, Type
-from gloam.spirv.validator.module import Invalid, Module, storage_classes, storage_names
+from gloam.spirv.validator.model import (
+    HOLDS_NON_IEEE,
+    HOLDS_STORED,
+    NO_TYPE,
+    Instruction,
+    Type,
+)
+from gloam.spirv.validator.module import Invalid, Module
 from gloam.spirv.validator.scopes import check_execution_scope
-from gloam.spirv.validator.shapes import RESULT, Shape, mismatch, same_extent, subject, type_at
+from gloam.spirv.validator.shapes import RESULT, Shape, mismatch, require_constant, same_extent, subject, type_at
+from gloam.spirv.validator.storage import StorageClasses
 
 ELEMENT: Final = 0
 COMPONENT: Final = 1
@@ -67,10 +74,13 @@ class Relation:
         self.left = Path(left.removesuffix("!").split("."))
         self.other = RESULT if right[0] == "R" else ord(right[0]) - ord("A")
         self.right = Path(right[1:].split(".")) if len(right) > 1 else self.left
+        self.is_reflexive = self.right is self.left and not self.negated  # It holds between any type and itself.
 
     def holds(self, module: Module, instruction: Instruction, type: Type) -> bool:
-        own = self.left.follow(type)
-        other = self.right.follow(type_at(module, instruction, self.other))
+        other = instruction.type if self.other == RESULT else module.type_of(instruction, self.other)
+        if type is other and self.is_reflexive:
+            return True
+        own, other = self.left.follow(type), self.right.follow(other)
         if own is other and self.left.measure == self.right.measure:
             return not self.negated
         if self.left.measure == COUNT and not (own.count and other.count):
@@ -96,9 +106,9 @@ class Term:
         self.stands_alone = any("=" not in word and word != "_" for word in words)
         self.is_constant = "const" in words
         self.is_scope = "scope" in words
-        self.forbidden = HOLDS_BFLOAT | HOLDS_FLOAT8 if "ieee" in words else 0
+        self.forbidden = HOLDS_NON_IEEE if "ieee" in words else 0
         self.is_computable = "computable" in words
-        self.storage: frozenset[int] | None = None
+        self.storage: StorageClasses | None = None
         self.shapes: list[tuple[Path, Shape]] = []
         self.relations: list[Relation] = []
         for word in words:
@@ -106,7 +116,7 @@ class Term:
             if "=" in word:
                 self.relations.append(Relation(word))
             elif prefix == "in":
-                self.storage = storage_classes(rest.replace("|", " "))
+                self.storage = StorageClasses(rest.replace("|", " "))
             elif word not in ("const", "scope", "ieee", "computable", "_"):
                 self.shapes.append((Path([prefix]), Shape(rest)))
 
@@ -122,11 +132,11 @@ class Term:
             require_computable(module, type)
         if self.is_scope:
             check_execution_scope(module, instruction, self.index)
-        if self.is_constant and not module.argument(instruction, self.index).traits.is_constant:
-            raise Invalid(f"{subject(module, instruction, self.index)} of {instruction.entry.name} must be a constant")
+        if self.is_constant:
+            require_constant(module, instruction, self.index)
         if self.storage is not None:
             if module.argument(instruction, self.index).opcode != op.Variable or type.storage not in self.storage:
-                raise mismatch(module, instruction, self.index, f"be a variable in {storage_names(self.storage)}")
+                raise mismatch(module, instruction, self.index, f"be a variable in {self.storage.describe()}")
 
     def check_relations(self, module: Module, instruction: Instruction) -> None:
         type = type_at(module, instruction, self.index)
@@ -148,7 +158,7 @@ class Signature:
         self.row = row
         self.alone: list[Term] = []
         self.related: list[Term] = []
-        self.is_parsed = False
+        self.is_parsed = not row.strip()
 
     def parse(self) -> None:
         result, _, operands = self.row.partition("<-")

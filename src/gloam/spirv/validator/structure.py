@@ -2,6 +2,10 @@
 
 from typing import Final
 
+from librt.strings import read_u32_le
+from librt.vecs import append
+from mypy_extensions import i64
+
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability
 from gloam.spirv.environment import version_name
@@ -35,25 +39,23 @@ MERGE_BRANCHES: Final = {
 
 
 def make_instructions(module: Module) -> None:
-    binary = module.binary
-    for number in range(1, len(binary.starts)):
+    binary, data = module.binary, module.binary.data
+    for number in range(i64(1), len(binary.starts)):
         start = binary.starts[number]
-        found = traits.traits_of(binary.word(start) & 0xFFFF)
+        found = traits.traits_of(i64(read_u32_le(data, 4 * start)) & 0xFFFF)
         if found.is_type:
-            module.instructions.append(Type(binary.data, start, number, found, NO_TYPE))
+            module.instructions[number] = Type(data, start, number, found, NO_TYPE)
             continue
-        declaration = binary.definition(binary.word(start + 1)) if found.entry.has_type else 0
-        declared = module.instructions[declaration] if declaration < number else MISSING
-        instruction = Instruction(
-            binary.data, start, number, found, declared if isinstance(declared, Type) else NO_TYPE
-        )
-        instruction.is_plain = instruction.type is not NO_TYPE
+        type = module.find(i64(read_u32_le(data, 4 * start + 4))) if found.entry.has_type else MISSING
+        instruction = Instruction(data, start, number, found, type if isinstance(type, Type) else NO_TYPE)
         if instruction.opcode in (op.ExtInst, op.ExtInstWithForwardRefsKHR):
             instruction.imported = binary.imports[instruction.operand(0)]
             enter_operation(instruction, instruction.imported, 2)
         elif instruction.opcode == op.SpecConstantOp:
             enter_operation(instruction, grammar.CORE, 1)
-        module.instructions.append(instruction)
+        if instruction.type is not NO_TYPE and instruction.opcode not in (op.Function, op.SampledImage):
+            instruction.is_plain = instruction.imported is None or not instruction.imported.non_semantic
+        module.instructions[number] = instruction
 
 
 def enter_operation(instruction: Instruction, operations: grammar.Kind, words: int) -> None:
@@ -66,7 +68,7 @@ class Sorter:
     """Walks the instructions in order. It stops the validation where functions and blocks do not nest."""
 
     def __init__(self, module: Module) -> None:
-        self.module = module
+        self.module: Final = module
         self.section = 0
         self.function = NO_FUNCTION
         self.block = NO_BLOCK
@@ -81,7 +83,7 @@ class Sorter:
 
     def sort(self) -> None:
         module = self.module
-        for number in range(1, len(module.instructions)):
+        for number in range(i64(1), len(module.instructions)):
             instruction = module.instructions[number]
             instruction.function = self.function
             if self.block is not NO_BLOCK:
@@ -90,21 +92,19 @@ class Sorter:
                 self.in_function(instruction)
             else:
                 self.outside(instruction)
-            if instruction.type.is_pointer() or instruction.type.holds & HOLDS_STORED or instruction.is_non_semantic():
-                instruction.is_plain = False
-            elif instruction.opcode in (op.Function, op.SampledImage):
+            if instruction.type.storage != UNKNOWN or instruction.type.holds & HOLDS_STORED:
                 instruction.is_plain = False
         if self.function is not NO_FUNCTION or self.in_graph:
             self.stop(module.instructions[-1], f"the module ends inside a {'graph' if self.in_graph else 'function'}")
 
     def outside(self, instruction: Instruction) -> None:
         opcode, section = instruction.opcode, instruction.traits.section
-        if (
-            self.in_graph
-            or section == traits.GRAPHS
-            or (self.section == traits.GRAPHS and opcode in (op.Line, op.NoLine))
-        ):
+        is_line = opcode == op.Line or opcode == op.NoLine
+        if self.in_graph or section == traits.GRAPHS or (self.section == traits.GRAPHS and is_line):
             self.graph(instruction)
+        elif section < traits.FUNCTIONS:
+            self.enter(instruction, section)
+            declare(self.module, instruction)
         elif opcode == op.Function:
             self.enter(instruction, section)
             self.function = Function(instruction.number)
@@ -113,11 +113,11 @@ class Sorter:
             self.stop(instruction, f"{instruction.entry.name} must be inside a block of a function")
         elif instruction.is_debug_info() and instruction.entry.name in LOCAL_DEBUG_INFO:
             self.module.error(instruction, CODE, f"{instruction.entry.name} must be inside a function")
-        elif opcode in (op.Line, op.NoLine) or (instruction.is_non_semantic() and not instruction.is_debug_info()):
+        elif is_line or (instruction.is_non_semantic() and not instruction.is_debug_info()):
             self.enter(instruction, max(self.section, traits.DECLARATIONS))
             self.interrupt(instruction)
-        elif section < traits.FUNCTIONS or instruction.traits.global_or_local:
-            self.enter(instruction, min(section, traits.DECLARATIONS))
+        elif instruction.traits.global_or_local:
+            self.enter(instruction, traits.DECLARATIONS)
             declare(self.module, instruction)
         else:
             self.stop(instruction, f"{instruction.entry.name} must be inside a function")
@@ -146,7 +146,7 @@ class Sorter:
             instruction.block = self.block
             function.first_block = function.first_block or self.block.index
             function.block_count += 1
-            module.blocks.append(self.block)
+            module.blocks = append(module.blocks, self.block)
             self.at_head = True
         elif opcode == op.FunctionParameter and not function.block_count:
             function.parameters.append(instruction.number)
@@ -190,18 +190,18 @@ class Sorter:
             self.block = NO_BLOCK
         elif opcode in (op.Label, op.Function, op.FunctionParameter, op.FunctionEnd):
             self.stop(instruction, "the block before this does not end in a branch, a return or the like")
-        elif opcode == op.Phi or instruction.is_variable():
+        elif opcode in (op.Phi, op.Variable, op.UntypedVariableKHR):
             self.head(instruction)
         elif opcode in (op.SelectionMerge, op.LoopMerge):
             block.merge = instruction.number
         elif opcode == op.FunctionCall:
             self.function.calls.append(instruction.operand(0))
-        if instruction.is_debug_info():
+        if instruction.imported is not None and instruction.is_debug_info():
             if instruction.entry.name not in LOCAL_DEBUG_INFO:
                 self.module.error(instruction, CODE, f"{instruction.entry.name} must come before the functions")
             self.at_head = self.at_head and not instruction.is_non_semantic()
         elif self.at_head:
-            self.at_head = opcode in (op.Phi, op.Line, op.NoLine) or instruction.is_variable()
+            self.at_head = opcode in (op.Phi, op.Variable, op.UntypedVariableKHR, op.Line, op.NoLine)
 
     def after_merge(self, merge: Instruction, opcode: int) -> None:
         first, second = MERGE_BRANCHES[merge.opcode]
@@ -227,16 +227,16 @@ def function_named(module: Module, id: int) -> Function:
 
 def link_entry_points(module: Module) -> None:
     """Tells each function which entry points reach it."""
-    for instruction in module.instructions:
+    for instruction in module.headings:
         opcode = instruction.opcode
-        if opcode == op.Function:
+        if module.functions and instruction.number > module.functions[0].number:
             break
         if opcode in (op.EntryPoint, op.ConditionalEntryPointINTEL):
             first = int(opcode != op.EntryPoint)
             function = function_named(module, instruction.operand(first + 1))
             if function is not NO_FUNCTION:
                 module.entry_points.append(EntryPoint(instruction, function, BITS[instruction.operand(first)], first))
-        elif opcode in (op.ExecutionMode, op.ExecutionModeId):
+        else:
             function = function_named(module, instruction.operand(0))
             if function is not NO_FUNCTION:
                 function.modes[instruction.operand(1)] = instruction.number

@@ -2,6 +2,9 @@
 
 from typing import Final
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from gloam.spirv import grammar
 from gloam.spirv.grammar import Entry, opcodes
 from gloam.spirv.validator.stages import ANY_STAGE, stages
@@ -29,13 +32,14 @@ FUNCTIONS: Final = 12
 GRAPHS: Final = 13
 SECTION_OF: Final = {opcode: index for index, names in enumerate(SECTIONS.values()) for opcode in opcodes(names)}
 
-DEBUG: Final = "Name MemberName Source* String Line NoLine ModuleProcessed"
-DECORATING: Final = "Decorate* MemberDecorate* GroupDecorate GroupMemberDecorate"
 UNTYPED_CHAINS: Final = """UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR
     UntypedInBoundsPtrAccessChainKHR"""
 LENGTHS: Final = "CooperativeMatrixLengthNV CooperativeMatrixLengthKHR UntypedArrayLengthKHR SizeOf"
 
-ANNOTATING: Final = opcodes(f"{DEBUG} {DECORATING}")
+ANNOTATING: Final = grammar.DEBUG_OPCODES | grammar.DECORATING_OPCODES
+UNIQUE_TYPES: Final = grammar.TYPE_OPCODES - opcodes(
+    "TypeArray TypeRuntimeArray TypeNodePayloadArrayAMDX TypeStruct TypePointer TypeUntypedPointerKHR"
+)
 CONSTANTS: Final = opcodes("Constant* SpecConstant* GraphConstantARM AsmTargetINTEL AsmINTEL")
 SPEC_CONSTANTS: Final = opcodes("SpecConstant*")
 GLOBAL_OR_LOCAL: Final = opcodes(
@@ -43,10 +47,9 @@ GLOBAL_OR_LOCAL: Final = opcodes(
 )
 TERMINATORS: Final = opcodes("""Branch BranchConditional Switch Return ReturnValue Kill Unreachable TerminateInvocation
     TerminateRayKHR IgnoreIntersectionKHR EmitMeshTasksEXT AbortKHR""")
-LOOKING_AHEAD: Final = opcodes(f"""{DECORATING} Name MemberName EntryPoint ExecutionMode ExecutionModeId Conditional*
-    Phi Branch SelectionMerge LoopMerge TypeForwardPointer GraphEntryPointARM ExtInstWithForwardRefsKHR""") - opcodes(
-    "ConditionalCopyObjectINTEL"
-)
+LOOKING_AHEAD: Final = grammar.DECORATING_OPCODES | opcodes("""Name MemberName EntryPoint ExecutionMode ExecutionModeId
+    ConditionalCapabilityINTEL ConditionalExtensionINTEL ConditionalEntryPointINTEL Phi Branch SelectionMerge LoopMerge
+    TypeForwardPointer GraphEntryPointARM ExtInstWithForwardRefsKHR""")
 TAKING_TYPES: Final = ANNOTATING | opcodes(f"""Type* Function AsmINTEL ConstantSizeOfEXT BufferPointerEXT AbortKHR
     UntypedImageTexelPointerEXT UntypedVariableKHR {UNTYPED_CHAINS} {LENGTHS}""")
 TAKING_LABELS: Final = opcodes("Branch BranchConditional Switch SelectionMerge LoopMerge Phi")
@@ -94,10 +97,11 @@ STAGES_OF: Final = {opcode: stages(models) for models, names in STAGE_LIMITS.ite
 class Traits:
     def __init__(self, entry: Entry) -> None:
         opcode: int = entry.value
-        self.entry = entry
+        self.entry: Final = entry
         self.section = SECTION_OF.get(opcode, FUNCTIONS)
         self.stages = STAGES_OF.get(opcode, ANY_STAGE)
         self.is_type = opcode in grammar.TYPE_OPCODES
+        self.is_unique = opcode in UNIQUE_TYPES  # No two declarations may be alike.
         self.is_constant = opcode in CONSTANTS
         self.is_spec_constant = opcode in SPEC_CONSTANTS
         self.is_terminator = opcode in TERMINATORS
@@ -116,10 +120,10 @@ class Traits:
         self.makes_variable_pointers = opcode in MAKING_VARIABLE_POINTERS
 
 
-TRAITS: Final = [Traits(entry) if entry is not None else None for entry in grammar.INSTRUCTIONS]
+TRAITS: Final = vec[Traits | None]([Traits(entry) if entry is not None else None for entry in grammar.INSTRUCTIONS])
 
 
-def traits_of(opcode: int) -> Traits:
+def traits_of(opcode: i64) -> Traits:
     traits = TRAITS[opcode]
     assert traits is not None, "the decoder lets no unknown opcode through"
     return traits

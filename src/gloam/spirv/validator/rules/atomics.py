@@ -6,25 +6,25 @@ from gloam.spirv import op
 from gloam.spirv.enums import Capability, StorageClass
 from gloam.spirv.environment import V1_3
 from gloam.spirv.validator.declarations import CAPABILITIES
-from gloam.spirv.validator.model import FLOAT, HOLDS_BFLOAT, HOLDS_FLOAT8, UNKNOWN, Instruction, Type
-from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
+from gloam.spirv.validator.model import FLOAT, HOLDS_NON_IEEE, UNKNOWN, Instruction, Type
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.scopes import (
     check_execution_scope,
     check_memory_scope,
     check_semantics,
     check_unequal_semantics,
 )
-from gloam.spirv.validator.shapes import INT, POINTERS, RESULT, Shape, expect, expect_type, mismatch, type_at
+from gloam.spirv.validator.shapes import INT, NUMBER, POINTERS, RESULT, Shape, expect, expect_type, mismatch, type_at
 from gloam.spirv.validator.stages import stages
+from gloam.spirv.validator.storage import StorageClasses, storage_name
 
 CODE: Final = "synchronisation"
-ATOMIC_STORAGE: Final = storage_classes("""Uniform StorageBuffer Workgroup CrossWorkgroup Generic AtomicCounter Image
+ATOMIC_STORAGE: Final = StorageClasses("""Uniform StorageBuffer Workgroup CrossWorkgroup Generic AtomicCounter Image
     Function PhysicalStorageBuffer TaskPayloadWorkgroupEXT""")
-VULKAN_STORAGE: Final = storage_classes(
+VULKAN_STORAGE: Final = StorageClasses(
     "Uniform StorageBuffer Workgroup Image PhysicalStorageBuffer TaskPayloadWorkgroupEXT"
 )
 EARLY_BARRIER_STAGES: Final = stages("TessellationControl GLCompute Kernel TaskNV MeshNV")
-NUMBER: Final = Shape("number")
 FLOATING: Final = Shape("float")
 HALVES: Final = Shape("vec2<float16>|vec4<float16>")
 VALUES: Final = {
@@ -68,7 +68,7 @@ def check_value(module: Module, atomic: Instruction, index: int) -> Type:
             name = f"AtomicFloat{type.width}{'Add' if atomic.opcode == op.AtomicFAddEXT else 'MinMax'}EXT"
             if name in CAPABILITIES.by_name():
                 module.require(CAPABILITIES.by_name()[name].value, f"{atomic.entry.name} on {type.width} bits")
-    if type.holds & (HOLDS_BFLOAT | HOLDS_FLOAT8) and index == RESULT:
+    if type.holds & HOLDS_NON_IEEE and index == RESULT:
         raise mismatch(module, atomic, index, "be of an IEEE floating-point type")
     if type.width == 64 and type.scalar != FLOAT:
         module.require(Capability.Int64Atomics, "an atomic integer of 64 bits")

@@ -13,9 +13,9 @@ from gloam.spirv.enums import (
     TensorAddressingOperands,
     TensorOperands,
 )
-from gloam.spirv.grammar import name_of
+from gloam.spirv.grammar import either, name_of
 from gloam.spirv.validator.model import NO_TYPE, UNKNOWN, Instruction, Type
-from gloam.spirv.validator.module import Check, Invalid, Module, either, storage_classes, storage_names
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.functions import function_type
 from gloam.spirv.validator.rules.memory import READS, WRITES, check_access, expect_pointer
 from gloam.spirv.validator.shapes import (
@@ -33,9 +33,10 @@ from gloam.spirv.validator.shapes import (
     subject,
     type_at,
 )
+from gloam.spirv.validator.storage import StorageClasses
 
 CODE: Final = "cooperative"
-SHARED: Final = storage_classes("Workgroup StorageBuffer PhysicalStorageBuffer")
+SHARED: Final = StorageClasses("Workgroup StorageBuffer PhysicalStorageBuffer")
 # The operands of a cooperative matrix's type.
 SCOPE: Final = 1
 ROWS: Final = 2
@@ -49,7 +50,7 @@ VALUE_COUNTS: Final = {op.TensorLayoutSetClampValueNV: 1, op.TensorViewSetClipNV
 def expect_shared(module: Module, instruction: Instruction, index: int, vuid: str = "") -> Type:
     pointer = expect_pointer(module, instruction, index)
     if pointer.storage not in SHARED and (module.vulkan or not vuid):
-        raise Invalid(f"{subject(module, instruction, index)} must point to {storage_names(SHARED)}", vuid)
+        raise Invalid(f"{subject(module, instruction, index)} must point to {SHARED.describe()}", vuid)
     return pointer
 
 

@@ -3,8 +3,9 @@
 from typing import Final
 
 from gloam.spirv import grammar, op
+from gloam.spirv.grammar import either
 from gloam.spirv.validator.model import INTEGER, Instruction
-from gloam.spirv.validator.module import Invalid, Module, either
+from gloam.spirv.validator.module import Invalid, Module
 from gloam.spirv.validator.rules.preamble import import_version
 from gloam.spirv.validator.shapes import INT, RESULT, Shape, expect, mismatch, subject
 from gloam.spirv.validator.sources import source_lines

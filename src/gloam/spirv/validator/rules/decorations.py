@@ -14,13 +14,14 @@ from gloam.spirv.enums import (
     StorageClass,
 )
 from gloam.spirv.environment import V1_4
-from gloam.spirv.validator.model import HOLDS_DESCRIPTOR, NO_TYPE, WHOLE, Annotation, Instruction
-from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_names
+from gloam.spirv.validator.model import HOLDS_DESCRIPTOR, NO_TYPE, UNKNOWN, WHOLE, Annotation, Instruction
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.modes import check_fast_math_flags
 from gloam.spirv.validator.rules.preamble import expect_member
 from gloam.spirv.validator.rules.types import STORAGE_16
 from gloam.spirv.validator.scopes import check_execution_scope
 from gloam.spirv.validator.shapes import INT32, NUMBERS, expect
+from gloam.spirv.validator.storage import StorageClasses
 
 CODE: Final = "decoration"
 DECORATIONS: Final = grammar.KINDS_BY_NAME["Decoration"]
@@ -62,6 +63,10 @@ TARGETS_OF: Final = {
     for kinds, (wording, names) in TARGETS.items()
     for kind in DECORATIONS.values(kinds)
 }
+# Through a group, the others may be on anything.
+CHECKED_THROUGH_GROUPS: Final = DECORATIONS.values(
+    "Block BufferBlock Location NoSignedWrap NoUnsignedWrap NonWritable NonReadable"
+)
 # The storage classes that Vulkan allows some decorations in.
 STORAGES: Final = {
     "Location Component": (
@@ -76,7 +81,7 @@ STORAGES: Final = {
     "PerVertexKHR": ("Input", "PerVertexKHR-06777"),
 }
 STORAGES_OF: Final = {
-    kind: (storage_classes(names), vuid)
+    kind: (StorageClasses(names), vuid)
     for kinds, (names, vuid) in STORAGES.items()
     for kind in DECORATIONS.values(kinds)
 }
@@ -89,7 +94,7 @@ def check_spelling(module: Module, instruction: Instruction, member: int) -> Non
     entry = DECORATIONS.find(kind)
     assert entry is not None
     with_ids = instruction.opcode in (op.DecorateId, op.MemberDecorateIdEXT)
-    if with_ids != (len(entry.operands) > 0 and entry.operands[0].kind.category == grammar.ID):
+    if with_ids != entry.takes_ids:
         raise Invalid(f"{entry.name} takes {'no ' if with_ids else ''}ids, so {instruction.entry.name} cannot apply it")
     if member != WHOLE and kind in NEVER_MEMBERS:
         raise Invalid(f"{entry.name} cannot decorate a member")
@@ -105,7 +110,7 @@ def check_spelling(module: Module, instruction: Instruction, member: int) -> Non
             if module.instructions[earlier.source].opcode not in (op.GroupDecorate, op.GroupMemberDecorate):
                 if earlier.kind == kind:
                     raise Invalid(f"{entry.name} is applied twice")
-                if RIVALS.get(kind) == earlier.kind:
+                if RIVALS.get(kind, UNKNOWN) == earlier.kind:
                     raise Invalid(f"{entry.name} and {DECORATIONS.name_of(earlier.kind)} exclude each other")
 
 
@@ -143,14 +148,15 @@ def check_decorate(module: Module, instruction: Instruction) -> None:
         module.declared(target).is_array() and module.declared(target).element.width == 8
     ):
         raise Invalid(f"UTFEncodedKHR decorates an array of 8-bit integers, which {module.name(target.id)} is not")
-    if module.vulkan and kind in STORAGES_OF and target.type.storage not in STORAGES_OF[kind][0]:
-        allowed, vuid = STORAGES_OF[kind]
-        raise Invalid(f"{DECORATIONS.name_of(kind)} is for variables in {storage_names(allowed)}", vuid)
+    storages = STORAGES_OF.get(kind) if module.vulkan else None
+    if storages is not None and target.type.storage not in storages[0]:
+        raise Invalid(f"{DECORATIONS.name_of(kind)} is for variables in {storages[0].describe()}", storages[1])
 
 
 def check_target(module: Module, kind: int, target: Instruction) -> None:
-    if kind in TARGETS_OF:
-        wording, allowed = TARGETS_OF[kind]
+    targets = TARGETS_OF.get(kind)
+    if targets is not None:
+        wording, allowed = targets
         if target.opcode not in allowed or (target.opcode == op.FunctionParameter and not target.type.is_pointer()):
             raise Invalid(f"{DECORATIONS.name_of(kind)} decorates {wording}, which {module.name(target.id)} is not")
 
@@ -178,12 +184,11 @@ def check_group_decorate(module: Module, instruction: Instruction) -> None:
 def check_annotations(module: Module) -> None:
     """Checks what each decoration means for its target, whether it came directly or through a group."""
     for annotation in module.annotations:
-        source, target = module.instructions[annotation.source], module.find(annotation.target)
-        if not (source.is_faulty or target.is_faulty or target.opcode == op.DecorationGroup):
+        if module.is_sound(annotation):
             try:
-                check_meaning(module, annotation, target)
+                check_meaning(module, annotation, module.find(annotation.target))
             except Invalid as invalid:
-                module.refuse(source, CODE, invalid)
+                module.refuse(module.instructions[annotation.source], CODE, invalid)
 
 
 def check_meaning(module: Module, annotation: Annotation, target: Instruction) -> None:
@@ -192,20 +197,13 @@ def check_meaning(module: Module, annotation: Annotation, target: Instruction) -
         raise Invalid(
             f"the Vulkan memory model replaces the decoration {DECORATIONS.name_of(kind)} with memory operands"
         )
+    if module.instructions[annotation.source].opcode == op.GroupDecorate and kind in CHECKED_THROUGH_GROUPS:
+        check_target(module, kind, target)
     if kind == Decoration.Component:
         check_component(module, annotation, target)
     elif not is_whole:
         return
-    elif kind in (
-        Decoration.Block,
-        Decoration.BufferBlock,
-        Decoration.Location,
-        Decoration.NoSignedWrap,
-        Decoration.NoUnsignedWrap,
-    ):
-        check_target(module, kind, target)
     elif kind in (Decoration.NonWritable, Decoration.NonReadable):
-        check_target(module, kind, target)
         check_access_limit(module, kind, target)
     elif kind in (Decoration.Uniform, Decoration.UniformId) and target.type.opcode in (op.Nop, op.TypeVoid):
         raise Invalid(f"{DECORATIONS.name_of(kind)} decorates a value, which {module.name(target.id)} is not")

@@ -5,7 +5,7 @@ from typing import Final
 from gloam.spirv import glsl, grammar, op
 from gloam.spirv.enums import Capability, StorageClass
 from gloam.spirv.validator import operations
-from gloam.spirv.validator.model import HOLDS_BFLOAT, HOLDS_FLOAT8, Instruction
+from gloam.spirv.validator.model import HOLDS_NON_IEEE, Instruction
 from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.debug_info import check_debug_info, check_reflection
 from gloam.spirv.validator.rules.values import allows_half
@@ -46,7 +46,7 @@ def check_glsl(module: Module, instruction: Instruction) -> None:
     if number == glsl.IMix:
         raise Invalid("IMix is reserved")
     SIGNATURES[number].check(module, instruction)
-    if (instruction.type.holds | module.type_of(instruction, 0).holds) & (HOLDS_BFLOAT | HOLDS_FLOAT8):
+    if (instruction.type.holds | module.type_of(instruction, 0).holds) & HOLDS_NON_IEEE:
         raise Invalid("GLSL.std.450 takes only IEEE floating-point types")
     if number == glsl.Frexp or number == glsl.FrexpStruct:
         exponent = module.type_of(instruction, 1).element if number == glsl.Frexp else instruction.type.member(1)

@@ -6,8 +6,9 @@ from typing import Final
 from gloam.spirv import op
 from gloam.spirv.enums import AddressingModel, Capability, Decoration, LinkageType, LoopControl, StorageClass
 from gloam.spirv.environment import V1_6
+from gloam.spirv.validator.flow import case_words
 from gloam.spirv.validator.model import NO_BLOCK, Instruction, Type
-from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.values import check_narrow_literal
 from gloam.spirv.validator.shapes import (
     BOOLEAN,
@@ -19,10 +20,11 @@ from gloam.spirv.validator.shapes import (
     match_logically,
     subject,
 )
+from gloam.spirv.validator.storage import StorageClasses, storage_name
 from gloam.spirv.validator.structure import function_named
 
 CODE: Final = "function"
-PASSABLE: Final = storage_classes(
+PASSABLE: Final = StorageClasses(
     "UniformConstant Function Private Workgroup AtomicCounter TileImageEXT ShaderRecordBufferKHR StorageBuffer"
 )
 COUNTED_CONTROLS: Final = LoopControl.DependencyLength | LoopControl.MinIterations | LoopControl.MaxIterations
@@ -130,7 +132,7 @@ def check_conditional_branch(module: Module, branch: Instruction) -> None:
 
 def check_switch(module: Module, switch: Instruction) -> None:
     selector = expect(module, switch, 0, INT)
-    step = 1 + (selector.width + 31) // 32
+    step = case_words(selector)
     cases = (switch.operand_count - 2) // step
     module.require_limit(cases, module.options.max_switch_branches, "the number of cases", "switch-branches")
     for case in range(cases):
@@ -147,9 +149,9 @@ def check_loop_merge(module: Module, merge: Instruction) -> None:
 
 def check_recursion(module: Module) -> None:
     """Peels off the functions that nothing left calls. Whatever remains is in a cycle, or below one."""
-    reached = [function for function in module.functions if function.entry_points]
-    if not any(function.is_called for function in reached):
+    if not any(function.entry_points and function.is_called for function in module.functions):
         return
+    reached = [function for function in module.functions if function.entry_points]
     callers = dict.fromkeys(reached, 0)
     for function in reached:
         for id in function.calls:

@@ -14,6 +14,7 @@ from gloam.spirv.validator.shapes import (
     FLOAT32,
     INT,
     INT32,
+    NUMBER,
     NUMBERS,
     RESULT,
     Shape,
@@ -31,7 +32,6 @@ SAMPLED_IMAGE: Final = Shape("TypeSampledImage")
 SAMPLER: Final = Shape("TypeSampler")
 TEXEL_TYPE: Final = Shape("number|TypeVoid")
 VULKAN_TEXEL_TYPE: Final = Shape("float32|int32|int64")
-NUMBER: Final = Shape("number")
 FOUR_NUMBERS: Final = Shape("vec4<number>")
 TWO_FLOATS: Final = Shape("vec2<float>")
 INTEGERS: Final = Shape("anyN<int>")

@@ -25,7 +25,7 @@ from gloam.spirv.validator.model import (
     Instruction,
     Type,
 )
-from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.composites import has_elements
 from gloam.spirv.validator.rules.variables import NARROW_STORAGE
 from gloam.spirv.validator.scopes import check_memory_scope
@@ -37,18 +37,19 @@ from gloam.spirv.validator.shapes import (
     Shape,
     expect,
     expect_named_type,
+    expect_own_pointer,
     expect_type,
     mismatch,
     subject,
 )
 from gloam.spirv.validator.signatures import require_computable
 from gloam.spirv.validator.stages import stages
+from gloam.spirv.validator.storage import BUFFERS, StorageClasses, storage_name
 from gloam.spirv.validator.traits import UNTYPED_CHAINS
 
 CODE: Final = "memory"
-READ_ONLY: Final = storage_classes("UniformConstant Input PushConstant ShaderRecordBufferKHR")
-SHARED: Final = storage_classes("Uniform Workgroup CrossWorkgroup Generic Image StorageBuffer PhysicalStorageBuffer")
-STRIDED: Final = storage_classes("Uniform StorageBuffer PhysicalStorageBuffer PushConstant")
+READ_ONLY: Final = StorageClasses("UniformConstant Input PushConstant ShaderRecordBufferKHR")
+SHARED: Final = StorageClasses("Uniform Workgroup CrossWorkgroup Generic Image StorageBuffer PhysicalStorageBuffer")
 NOT_MESH: Final = stages("not MeshEXT")
 NOT_HIT: Final = stages("not hit")
 LENGTH: Final = Shape("uint32|uint64")
@@ -222,8 +223,7 @@ def check_chain(module: Module, chain: Instruction) -> None:
     is_untyped = chain.traits.is_untyped
     base = int(is_untyped)
     pointer = module.type_of(chain, base)
-    if chain.type.opcode != (op.TypeUntypedPointerKHR if is_untyped else op.TypePointer):
-        raise mismatch(module, chain, RESULT, "be an untyped pointer" if is_untyped else "be a typed pointer")
+    expect_own_pointer(module, chain, RESULT)
     if pointer.opcode != op.TypePointer and not (is_untyped and pointer.is_pointer()):
         raise mismatch(module, chain, base, "be a pointer")
     if pointer.storage != chain.type.storage:
@@ -278,9 +278,8 @@ def check_step(module: Module, chain: Instruction, pointer: Type, type: Type) ->
     if type.is_any_block() and module.constant(chain.operand(index)) > 0:
         raise Invalid(f"{subject(module, chain, index)} must be 0, since the base points to a block")
     is_laid_out = storage == StorageClass.Workgroup and module.has(Capability.WorkgroupMemoryExplicitLayoutKHR)
-    if module.shader and (storage in STRIDED or is_laid_out):
-        if not (pointer.has(Decoration.ArrayStride) or pointer.has(Decoration.ArrayStrideIdEXT)):
-            raise Invalid(f"{module.name(pointer.id)}, the type of the base, needs an ArrayStride")
+    if module.shader and (storage in BUFFERS or is_laid_out) and not pointer.has_stride():
+        raise Invalid(f"{module.name(pointer.id)}, the type of the base, needs an ArrayStride")
     if module.vulkan and not chain.traits.is_untyped and storage != StorageClass.PhysicalStorageBuffer:
         if not module.allows_variable_pointer(storage):
             number = {StorageClass.Workgroup: 7651, StorageClass.StorageBuffer: 7652}.get(storage, 7650)
@@ -290,11 +289,7 @@ def check_step(module: Module, chain: Instruction, pointer: Type, type: Type) ->
 def check_array_length(module: Module, instruction: Instruction) -> None:
     expect(module, instruction, RESULT, LENGTH)
     is_untyped = instruction.traits.is_untyped
-    pointer = module.type_of(instruction, int(is_untyped))
-    if pointer.opcode != (op.TypeUntypedPointerKHR if is_untyped else op.TypePointer):
-        raise mismatch(
-            module, instruction, int(is_untyped), "be an untyped pointer" if is_untyped else "be a typed pointer"
-        )
+    pointer = expect_own_pointer(module, instruction, int(is_untyped))
     struct = module.named_type(instruction, 0) if is_untyped else pointer.element
     member = instruction.operand(1 + is_untyped)
     if struct.member(member).opcode != op.TypeRuntimeArray or member != len(struct.members) - 1:
@@ -327,7 +322,7 @@ def check_buffer_pointer(module: Module, instruction: Instruction) -> None:
 
 def check_raw_chain(module: Module, chain: Instruction) -> None:
     storage, robustness = chain.type.storage, chain.operand(4)
-    if storage not in STRIDED or storage == StorageClass.PushConstant:
+    if storage not in BUFFERS or storage == StorageClass.PushConstant:
         raise mismatch(module, chain, RESULT, "point into a buffer")
     if chain.type.element.opcode in (op.TypeArray, op.TypeMatrix, op.TypeStruct):
         raise mismatch(module, chain, RESULT, "point to a scalar or a vector")

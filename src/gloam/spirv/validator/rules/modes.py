@@ -5,20 +5,15 @@ from typing import Final
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability, Decoration, ExecutionMode, FPFastMathMode
 from gloam.spirv.environment import V1_3
-from gloam.spirv.grammar import name_of
+from gloam.spirv.grammar import either
 from gloam.spirv.validator.model import MISSING, NO_FUNCTION, UNKNOWN, Function, Instruction
-from gloam.spirv.validator.module import Check, Invalid, Module, either
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.shapes import INT32, Shape, expect_constant, expect_named_type, subject
 from gloam.spirv.validator.stages import ANY_STAGE, BITS, WORKGROUPS, stage_names, stages
 from gloam.spirv.validator.structure import function_named
 
 CODE: Final = "execution-mode"
-
-
-def modes(names: str) -> frozenset[int]:
-    return grammar.values("ExecutionMode", names)
-
-
+MODES: Final = grammar.KINDS_BY_NAME["ExecutionMode"]
 INTERLOCKS: Final = "PixelInterlock* SampleInterlock* ShadingRateInterlock*"
 MODES_BY_STAGE: Final = {
     "Geometry": "Invocations InputPoints InputLines* InputTrianglesAdjacency OutputLineStrip OutputTriangleStrip",
@@ -34,11 +29,13 @@ MODES_BY_STAGE: Final = {
     "Kernel workgroups": "LocalSize LocalSizeId",
     "GLCompute": "TileShadingRateQCOM",
 }
-STAGES_OF_MODE: Final = {mode: stages(models) for models, names in MODES_BY_STAGE.items() for mode in modes(names)}
+STAGES_OF_MODE: Final = {
+    mode: stages(models) for models, names in MODES_BY_STAGE.items() for mode in MODES.values(names)
+}
 
 # Modes that exclude one another, and whether the stage must have one of them.
 CHOICES: Final = [
-    (stages(models), modes(names), needed)
+    (stages(models), MODES.values(names), needed)
     for models, names, needed in [
         ("Fragment", "Origin*", True),
         ("Fragment", "DepthGreater DepthLess DepthUnchanged", False),
@@ -55,10 +52,10 @@ CHOICES: Final = [
         ("MeshEXT", "OutputVertices", True),
     ]
 ]
-INTERLOCK_MODES: Final = modes(INTERLOCKS)
-DERIVATIVE_GROUPS: Final = modes("DerivativeGroup*")
-PER_OPERAND: Final = modes("Denorm* SignedZeroInfNanPreserve RoundingMode* FPFastMathDefault FloatingPointMode*")
-SIZE_MODES: Final = modes("LocalSize LocalSizeId TileShadingRateQCOM")
+INTERLOCK_MODES: Final = MODES.values(INTERLOCKS)
+DERIVATIVE_GROUPS: Final = MODES.values("DerivativeGroup*")
+PER_OPERAND: Final = MODES.values("Denorm* SignedZeroInfNanPreserve RoundingMode* FPFastMathDefault FloatingPointMode*")
+SIZE_MODES: Final = MODES.values("LocalSize LocalSizeId TileShadingRateQCOM")
 BARRED_IN_VULKAN: Final = {
     ExecutionMode.OriginLowerLeft: "OriginLowerLeft-04653",
     ExecutionMode.PixelCenterInteger: "PixelCenterInteger-04654",
@@ -73,7 +70,7 @@ REASSOCIATING: Final = FPFastMathMode.AllowContract | FPFastMathMode.AllowReasso
 
 
 def mode_names(values: frozenset[int]) -> list[str]:
-    return [name_of("ExecutionMode", mode) for mode in sorted(values)]
+    return [MODES.name_of(mode) for mode in sorted(values)]
 
 
 def mode_operand(module: Module, function: Function, mode: int) -> int:
@@ -95,16 +92,23 @@ def check_entry_point(module: Module, instruction: Instruction) -> None:
         module.facts.add(("mesh", stage & MESH_NV != 0))
         if ("mesh", stage & MESH_NV == 0) in module.facts:
             raise Invalid("a module cannot mix the NV and the EXT kinds of mesh and task shader", "MeshEXT-07102")
-    for models, choices, needed in CHOICES:
-        if stage & models and module.shader:
-            chosen = choices.intersection(function.modes)
-            if len(chosen) > 1:
-                raise Invalid(f"`{name}` may have only one of the modes {' and '.join(mode_names(chosen))}")
-            if needed and not chosen:
-                raise Invalid(f"`{name}` needs the execution mode {either(mode_names(choices))}")
+    if module.shader:
+        check_choices(function, stage, name)
     check_workgroup(module, function, stage, name)
     if module.vulkan and module.has(Capability.TileShadingQCOM) and not stage & TILED:
         raise Invalid("TileShadingQCOM is for Fragment and GLCompute shaders", "TileShadingQCOM-10686")
+
+
+def check_choices(function: Function, stage: int, name: str) -> None:
+    modes = list(function.modes)
+    for models, choices, needed in CHOICES:
+        if stage & models:
+            count = sum(mode in choices for mode in modes)
+            if count > 1:
+                chosen = " and ".join(mode_names(choices.intersection(modes)))
+                raise Invalid(f"`{name}` may have only one of the modes {chosen}")
+            if needed and not count:
+                raise Invalid(f"`{name}` needs the execution mode {either(mode_names(choices))}")
 
 
 def check_workgroup(module: Module, function: Function, stage: int, name: str) -> None:
@@ -138,12 +142,11 @@ def check_workgroup_size(function: Function, size: list[int]) -> None:
 
 def check_mode(module: Module, instruction: Instruction) -> None:
     function, mode = function_named(module, instruction.operand(0)), instruction.operand(1)
-    entry = grammar.KINDS_BY_NAME["ExecutionMode"].find(mode)
+    entry = MODES.find(mode)
     if not function.models or entry is None:
         raise Invalid(f"{module.name(instruction.operand(0))} is not an entry point")
-    takes_ids = bool(entry.operands) and entry.operands[0].kind.category == grammar.ID
-    if takes_ids != (instruction.opcode == op.ExecutionModeId):
-        raise Invalid(f"{entry.name} must be set with OpExecutionMode{'Id' if takes_ids else ''}")
+    if entry.takes_ids != (instruction.opcode == op.ExecutionModeId):
+        raise Invalid(f"{entry.name} must be set with OpExecutionMode{'Id' if entry.takes_ids else ''}")
     if not module.is_new((entry, function.number, instruction.operand(2) if mode in PER_OPERAND else 0)):
         raise Invalid(f"{entry.name} is set twice")
     allowed = STAGES_OF_MODE.get(mode, ANY_STAGE)
@@ -152,7 +155,7 @@ def check_mode(module: Module, instruction: Instruction) -> None:
         raise Invalid(f"{entry.name} is for {either(stage_names(allowed))} shaders, not for a {wrong} shader")
     if mode == ExecutionMode.FPFastMathDefault:
         check_fast_math_default(module, instruction, function)
-    elif takes_ids and not all(module.find(id).traits.is_constant for id in instruction.operands(2)):
+    elif entry.takes_ids and not all(module.find(id).traits.is_constant for id in instruction.operands(2)):
         raise Invalid(f"the operands of {entry.name} must be constants")
     if module.vulkan:
         check_vulkan_mode(module, instruction, entry.name)
@@ -209,7 +212,7 @@ def check_mesh_outputs(module: Module, instruction: Instruction) -> None:
         count = module.constant(instruction.operand(index))
         for entry in module.reaching(instruction.function.entry_points):
             if count > mode_operand(module, entry.function, mode):
-                limit = f"{name_of('ExecutionMode', mode)} of `{entry.name}`"
+                limit = f"{MODES.name_of(mode)} of `{entry.name}`"
                 raise Invalid(f"{subject(module, instruction, index)} is {count}, which is more than the {limit}")
 
 

@@ -8,6 +8,7 @@ from gloam.spirv.environment import V1_3, V1_4, V1_6, parse_version, version_nam
 from gloam.spirv.validator.declarations import CAPABILITIES
 from gloam.spirv.validator.model import Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module
+from gloam.spirv.validator.requirements import add_extension
 from gloam.spirv.validator.shapes import subject
 
 CODE: Final = "declaration"
@@ -54,10 +55,10 @@ SET_VERSIONS: Final = {
 def check_capability(module: Module, instruction: Instruction) -> None:
     capability = instruction.operand(0)
     entry = CAPABILITIES.find(capability)
-    if module.vulkan and entry is not None and module.extensions.isdisjoint(entry.extensions):
-        if module.environment.vulkan < IN_VULKAN_SINCE.get(capability, V1_6):
-            help = f'add `OpExtension "{entry.extensions[0]}"`' if entry.extensions else ""
-            raise Invalid(f"{module.environment.name} does not have the capability {entry.name}", "", help)
+    if module.vulkan and module.environment.vulkan < IN_VULKAN_SINCE.get(capability, V1_6):
+        if entry is not None and module.extensions.isdisjoint(entry.extensions):
+            message = f"{module.environment.name} does not have the capability {entry.name}"
+            raise Invalid(message, "", add_extension(entry))
     if capability == Capability.CooperativeMatrixKHR and module.shader:
         module.require(Capability.VulkanMemoryModel, "in a shader, CooperativeMatrixKHR")
     if capability == Capability.GraphARM and all(each.opcode != op.GraphEntryPointARM for each in module.instructions):

@@ -14,11 +14,12 @@ from gloam.spirv.validator.model import (
     Instruction,
     Type,
 )
-from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.shapes import (
     BOOLEAN,
     INT,
     INT32,
+    NUMBER,
     Shape,
     differ,
     expect,
@@ -26,11 +27,9 @@ from gloam.spirv.validator.shapes import (
     expect_named_type,
     subject,
 )
+from gloam.spirv.validator.storage import BUFFERS, StorageClasses, storage_name
 
 CODE: Final = "type-declaration"
-REPEATABLE: Final = grammar.opcodes(
-    "TypeArray TypeRuntimeArray TypeNodePayloadArrayAMDX TypeStruct TypePointer TypeUntypedPointerKHR"
-)
 STORAGE_8: Final = grammar.values(
     "Capability", "StorageBuffer8BitAccess StoragePushConstant8 WorkgroupMemoryExplicitLayout8BitAccessKHR"
 )
@@ -47,21 +46,18 @@ INTEGER_WIDTHS: Final = {
     64: (Capability.Int64, frozenset[int]()),
 }
 HALF_EXTENSIONS: Final = ["SPV_AMD_gpu_shader_half_float", "SPV_AMD_gpu_shader_half_float_fetch"]
-VULKAN_STORAGE: Final = storage_classes("""UniformConstant Uniform StorageBuffer Input Output Image Workgroup Private
+VULKAN_STORAGE: Final = StorageClasses("""UniformConstant Uniform StorageBuffer Input Output Image Workgroup Private
     Function PushConstant PhysicalStorageBuffer RayPayloadKHR IncomingRayPayloadKHR HitAttributeKHR CallableDataKHR
     IncomingCallableDataKHR ShaderRecordBufferKHR TaskPayloadWorkgroupEXT HitObjectAttribute* TileImageEXT
     NodePayloadAMDX TileAttachmentQCOM""")
-UNTYPED_STORAGE: Final = storage_classes("StorageBuffer PhysicalStorageBuffer Uniform PushConstant")
 SCALAR: Final = Shape("scalar")
-NUMBER: Final = Shape("number")
 COLUMN: Final = Shape("vecN<float>")
 MAX_TENSOR_DIMENSIONS: Final = 5
 
 
 def check_unique(module: Module, type: Instruction) -> None:
-    if type.opcode not in REPEATABLE and "SPV_VALIDATOR_ignore_type_decl_unique" not in module.extensions:
-        operands = type.data[4 * type.first : 4 * (type.first + type.operand_count)]
-        if not module.is_new(type.entry.spelling + operands):
+    if not module.is_new(type.entry.spelling + type.data[4 * type.first : 4 * type.end]):
+        if "SPV_VALIDATOR_ignore_type_decl_unique" not in module.extensions:
             raise Invalid(f"this {type.entry.name} is declared twice", "", "use the id of the first declaration")
 
 
@@ -117,9 +113,8 @@ def expect_part(module: Module, type: Instruction, index: int) -> Type:
 
 def check_array(module: Module, type: Instruction) -> None:
     element = expect_part(module, type, 0)
-    if module.shader and element.is_any_block():
-        if type.has(Decoration.ArrayStride) or type.has(Decoration.ArrayStrideIdEXT):
-            raise Invalid("an array of blocks is an array of descriptors, so it has no stride")
+    if module.shader and element.is_any_block() and type.has_stride():
+        raise Invalid("an array of blocks is an array of descriptors, so it has no stride")
     if module.vulkan and element.opcode == op.TypeRuntimeArray:
         raise Invalid("an array cannot hold runtime arrays", "OpTypeRuntimeArray-04680")
     if type.opcode == op.TypeArray:
@@ -165,7 +160,7 @@ def check_pointer(module: Module, type: Instruction) -> None:
 
 def check_untyped_pointer(module: Module, type: Instruction) -> None:
     storage = type.operand(0)
-    if module.vulkan and storage not in UNTYPED_STORAGE:
+    if module.vulkan and storage not in BUFFERS:
         what = f"an untyped pointer to {storage_name(storage)}"
         if storage == StorageClass.Workgroup:
             module.require(Capability.WorkgroupMemoryExplicitLayoutKHR, what)

@@ -25,19 +25,18 @@ from gloam.spirv.validator.model import (
     Instruction,
     Type,
 )
-from gloam.spirv.validator.module import Check, Invalid, Module, storage_classes, storage_name
+from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.types import check_storage_class
-from gloam.spirv.validator.shapes import RESULT, Shape, expect_named_type, expect_type, mismatch
+from gloam.spirv.validator.shapes import RESULT, Shape, expect_named_type, expect_own_pointer, expect_type, mismatch
+from gloam.spirv.validator.storage import DESCRIBED, PRIVATE, StorageClasses, storage_name
 
 CODE: Final = "variable"
-INITIALISABLE: Final = storage_classes("Output Private Function")
-NEVER_INITIALISED: Final = storage_classes("Input TaskPayloadWorkgroupEXT HitObjectAttribute*")
-PRIVATE: Final = storage_classes("Function Private")
-DESCRIBED: Final = storage_classes("Uniform UniformConstant StorageBuffer")
-HOLDING_BOOLS: Final = PRIVATE | storage_classes("""Workgroup CrossWorkgroup UniformConstant RayPayloadKHR
+INITIALISABLE: Final = StorageClasses("Output Private Function")
+NEVER_INITIALISED: Final = StorageClasses("Input TaskPayloadWorkgroupEXT HitObjectAttribute*")
+HOLDING_BOOLS: Final = StorageClasses("""Function Private Workgroup CrossWorkgroup UniformConstant RayPayloadKHR
     IncomingRayPayloadKHR HitAttributeKHR CallableDataKHR IncomingCallableDataKHR TaskPayloadWorkgroupEXT
     HitObjectAttribute* NodePayloadAMDX""")
-LAID_OUT: Final = storage_classes("StorageBuffer PhysicalStorageBuffer Uniform PushConstant ShaderRecordBufferKHR")
+LAID_OUT: Final = StorageClasses("StorageBuffer PhysicalStorageBuffer Uniform PushConstant ShaderRecordBufferKHR")
 HANDLE: Final = Shape("TypeImage|TypeSampler|TypeSampledImage|TypeTensorARM|TypeAccelerationStructureKHR")
 RESTRICTED: Final = (
     HOLDS_STORED | HOLDS_LOGICAL_POINTER | HOLDS_COOPERATIVE_MATRIX | HOLDS_VECTOR_ID | HOLDS_LONG_VECTOR
@@ -60,9 +59,7 @@ NARROW_STORAGE: Final = {
 
 def check_variable(module: Module, variable: Instruction) -> None:
     storage, is_untyped = variable.operand(0), variable.traits.is_untyped
-    if variable.type.opcode != (op.TypeUntypedPointerKHR if is_untyped else op.TypePointer):
-        raise mismatch(module, variable, RESULT, "be an untyped pointer" if is_untyped else "be a typed pointer")
-    if storage != variable.type.storage:
+    if storage != expect_own_pointer(module, variable, RESULT).storage:
         raise mismatch(module, variable, RESULT, f"point to {storage_name(storage)}")
     if (storage == StorageClass.Function) != (variable.function is not NO_FUNCTION):
         raise Invalid("a variable has the storage class Function if, and only if, it is inside a function")
