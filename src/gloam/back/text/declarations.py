@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
+from typing import Final, NoReturn
 
 from gloam.back.text.code import INDENT, Code, wrapped
 from gloam.back.text.dialect import Dialect
@@ -12,6 +12,8 @@ from gloam.core.types import Array, Atomic, Matrix, Struct, Type, Value, Vector
 from gloam.ir.module import Module
 from gloam.source.files import NOWHERE
 from gloam.source.report import Reporter
+
+MEMBER_BREAK: Final = ";\n" + INDENT
 
 
 class Declarations:
@@ -99,7 +101,8 @@ class Declarations:
         self.structs.append(f"struct {name} {self.member_list(members)};")
 
     def member_list(self, members: list[str]) -> str:
-        return "{\n" + "".join([f"{INDENT}{member};\n" for member in members]) + "}"
+        lines = MEMBER_BREAK.join(members)
+        return f"{{\n{INDENT}{lines};\n}}"
 
     # Helper functions
 

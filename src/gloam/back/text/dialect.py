@@ -1,5 +1,6 @@
 """What tables can say of a target: its words, its scalar types, and how it spells each operation."""
 
+import re
 from typing import Final
 
 from gloam.core import ops
@@ -8,35 +9,57 @@ from gloam.core.ops import Op
 from gloam.core.types import Matrix, Scalar, Type, Value, Vector
 
 # No target but WGSL takes scalars for these.
-_OF_VECTORS: Final = (ops.DOT, ops.LENGTH, ops.DISTANCE, ops.NORMALIZE, ops.FACE_FORWARD, ops.REFLECT, ops.REFRACT)
+_OF_VECTORS: Final = {ops.DOT, ops.LENGTH, ops.DISTANCE, ops.NORMALIZE, ops.FACE_FORWARD, ops.REFLECT, ops.REFRACT}
+_PLACEHOLDER: Final = re.compile(r"\$([0-3TNAUIF])")
+_CALL: Final = re.compile(r"(?<![$\w])\w+(?=\()")
+
+
+class Form:
+    """A function's name; a call, with `$0` to `$3` for the operands; or, if it ends in `;`, the body of a helper
+    function whose parameters are `a` to `d`.
+
+    In the last two, `$T` is the type of the result and `$N` is that without a sign; `$A` is the type of the first
+    operand, and `$U`, `$I` and `$F` have its shape in u32, i32 and f32. No name may hide a function that it calls.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.pieces: list[str] = _PLACEHOLDER.split(text)  # Text and placeholders, in turn.
+        self.is_name = text.isidentifier()
+        self.is_helper = text.endswith(";")
+        self.calls: list[str] = [text] if self.is_name else _CALL.findall(text)
 
 
 class Spelling:
     """The forms of one operation: by its immediate, unless there is a form for its first operand's kind of type.
 
-    A form is a function's name; or a call with `$0` to `$3` for the operands; or, if it ends in `;`, the body of a
-    helper function whose parameters are `a` to `d`. In the last two, `$T` is the type of the result and `$N` is that
-    without a sign; `$A` is the type of the first operand, and `$U`, `$I` and `$F` have its shape in u32, i32 and f32.
     With no form, an operator is used.
     """
 
     def __init__(self, *forms: str, real: str = "", signed: str = "", vector: str = "", truths: str = "") -> None:
-        self.forms = forms
-        self.real = real
-        self.signed = signed
-        self.vector = vector
-        self.truths = truths  # For a vector of bools.
+        self.forms = [_form(text) for text in forms]
+        self.real = _form(real)
+        self.signed = _form(signed)
+        self.vector = _form(vector)
+        self.truths = _form(truths or vector)  # For a vector of bools.
 
-    def form(self, type: Type, immediate: int) -> str:
+    def form(self, type: Type, immediate: int) -> Form | None:
         if isinstance(type, Vector):
-            special = self.truths if type.is_bool and self.truths else self.vector
-            if special:
+            special = self.truths if type.is_bool else self.vector
+            if special is not None:
                 return special
-        if type.is_float and self.real:
+        if type.is_float and self.real is not None:
             return self.real
-        if type.is_signed and self.signed:
+        if type.is_signed and self.signed is not None:
             return self.signed
-        return self.forms[immediate] if self.forms else ""
+        return self.forms[immediate] if self.forms else None
+
+    def calls(self) -> list[str]:
+        forms = [*self.forms, self.real, self.signed, self.vector, self.truths]
+        return [name for form in forms if form is not None for name in form.calls]
+
+
+def _form(text: str) -> Form | None:
+    return Form(text) if text else None
 
 
 def same_names(names: str) -> dict[Op, str | Spelling]:
@@ -94,7 +117,7 @@ class Dialect:
         self.spellings: list[Spelling | None] = [None] * len(ops.ALL)
         for op, row in rows.items():
             self.spellings[op.index] = Spelling(row) if isinstance(row, str) else row
-        called = [form.partition("(")[0] for spelling in self.spellings if spelling for form in spelling.forms]
+        called = [name for spelling in self.spellings if spelling is not None for name in spelling.calls()]
         self.reserved = keywords | builtins | frozenset(called)
 
     def lacks(self, op: Op, operands: list[Value]) -> bool:

@@ -2,31 +2,48 @@
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from gloam.back.text import code
 from gloam.back.text.code import ATOM, CHOICE, COMPARISON, LANES, Binary, Code, prefixed
+from gloam.back.text.dialect import Dialect, Form
 from gloam.back.text.plan import runs_of_lanes
+from gloam.back.text.structs import Packing
 from gloam.back.text.values import Values, are_alike
 from gloam.core import ops
 from gloam.core.constants import Constant, u32, zero
 from gloam.core.textures import WITH_COORDS, WITH_LAYER, WITH_LEVEL, WITH_SAMPLE, Texture, TextureOperands
-from gloam.core.types import BOOL, F32, I32, U32, UNSIGNED_BY_BITS, Struct, Type, Value, Vector, vector, with_scalar
-from gloam.ir.module import Call, Instruction
+from gloam.core.types import (
+    BOOL,
+    F32,
+    FINITE_IDS,
+    I32,
+    U32,
+    UNSIGNED_BY_BITS,
+    Struct,
+    Type,
+    Value,
+    Vector,
+    vector,
+    with_scalar,
+)
+from gloam.ir.module import Call, Instruction, Module
 
-PLACEHOLDER: Final = re.compile(r"\$([0-3TNAUIF])")
 SHAPED_PLACEHOLDERS: Final = {"U": U32, "I": I32, "F": F32}
 
 
 class Expressions(Values):
+    def __init__(self, module: Module, dialect: Dialect, packing: Packing | None) -> None:
+        super().__init__(module, dialect, packing)
+        self.form_helpers: dict[tuple[Form, Type, int], str] = {}  # By the result, and the ids of the operands' types.
+
     def operation(self, instruction: Instruction) -> Code:
         op, type, operands = instruction.op, instruction.type, instruction.operands
         self.span = instruction.span
         spelling = self.dialect.spellings[op.index]
         if spelling is not None:
             form = spelling.form(operands[0].type if operands else type, instruction.immediate)
-            if form:
+            if form is not None:
                 return self.spell(instruction, form)
         operator = code.OPERATOR_BY_INDEX[op.index]
         if operator is not None:
@@ -63,27 +80,34 @@ class Expressions(Values):
             return self.texture_operation(instruction, TextureOperands(operands, instruction.immediate))
         return self.special(instruction)
 
-    def spell(self, instruction: Instruction, form: str) -> Code:
+    def spell(self, instruction: Instruction, form: Form) -> Code:
         arguments = self.texts(instruction.operands)
-        if form[-1] != ";" and "$" not in form:
-            return self.call(form, arguments)
-        types = [operand.type for operand in instruction.operands]
-        filled = self.fill(form, instruction.type, types[0] if types else instruction.type, arguments)
-        if form[-1] != ";":
-            return Code(filled)
-        return self.call(self.helper(instruction.op.name, instruction.type, types, filled), arguments)
+        if form.is_name:
+            return self.call(form.pieces[0], arguments)
+        if form.is_helper:
+            return self.call(self._helper_for(instruction, form), arguments)
+        return Code(self._fill(instruction, form, arguments))
 
-    def fill(self, form: str, result: Type, shape: Type, arguments: list[str]) -> str:
-        pieces = PLACEHOLDER.split(form)
+    def _helper_for(self, instruction: Instruction, form: Form) -> str:
+        ids = 0
+        for operand in instruction.operands:
+            ids = ids * FINITE_IDS + operand.type.id
+        key = (form, instruction.type, ids)
+        name = self.form_helpers.get(key)
+        if name is None:
+            types, body = [operand.type for operand in instruction.operands], self._fill(instruction, form, [])
+            name = self.form_helpers[key] = self.helper(instruction.op.name, instruction.type, types, body)
+        return name
+
+    def _fill(self, instruction: Instruction, form: Form, arguments: list[str]) -> str:
+        pieces = list(form.pieces)
         for position in range(1, len(pieces), 2):
             key = pieces[position]
-            pieces[position] = (
-                arguments[int(key)] if key.isdigit() else self.type_name(_placed_type(key, result, shape))
-            )
+            pieces[position] = arguments[int(key)] if key.isdigit() else self.type_name(_placed_type(key, instruction))
         return "".join(pieces)
 
     def binary(self, instruction: Instruction, operator: code.Operator) -> Code:
-        op, (left, right) = instruction.op, instruction.operands
+        op, left, right = instruction.op, instruction.operands[0], instruction.operands[1]
         if op is ops.XOR and left.type.is_bool:
             return self.operation(Instruction(-1, ops.NOT_EQUAL, left.type, [left, right], 0, instruction.span))
         if left.type is BOOL and operator.level == code.BITS:
@@ -102,7 +126,8 @@ class Expressions(Values):
         return prefixed("!", self.value(condition))
 
     def select(self, instruction: Instruction) -> Code:
-        if_false, if_true, condition = instruction.operands
+        operands = instruction.operands
+        if_false, if_true, condition = operands[0], operands[1], operands[2]
         if condition.type is not BOOL:
             return self.select_lanes(instruction)
         arms = f"{self.value(if_true).at(code.LOGIC)} : {self.value(if_false).at(code.LOGIC)}"
@@ -203,10 +228,12 @@ class Expressions(Values):
         self.refuse("inline SPIR-V" if op is ops.RAW else f"operation like `{op.name}`")
 
 
-def _placed_type(key: str, result: Type, first: Type) -> Type:
-    if key == "N":
-        return with_scalar(result, UNSIGNED_BY_BITS[result.scalar.size * 8])
-    return result if key == "T" else first if key == "A" else with_scalar(first, SHAPED_PLACEHOLDERS[key])
+def _placed_type(key: str, instruction: Instruction) -> Type:
+    result = instruction.type
+    if key == "T" or key == "N":
+        return result if key == "T" else with_scalar(result, UNSIGNED_BY_BITS[result.scalar.size * 8])
+    first = instruction.operands[0].type
+    return first if key == "A" else with_scalar(first, SHAPED_PLACEHOLDERS[key])
 
 
 def _narrowed(operand: Value) -> Value:

@@ -1,6 +1,9 @@
 """WGSL for the wgpu device, which steers round what wgpu-native and its compiler, naga 29, get wrong."""
 
+from typing import Final
+
 from gloam.back.text.code import Code
+from gloam.back.text.dialect import Form
 from gloam.back.text.printer import Written
 from gloam.back.text.wgsl.printer import WgslPrinter, wgsl_target
 from gloam.core import ops
@@ -8,6 +11,11 @@ from gloam.core.constants import Constant, u32
 from gloam.core.types import F16, U32, Type, vector
 from gloam.ir.module import Instruction, Module
 from gloam.passes.legalise import legalise
+
+FREXP_OF_HALVES: Final = Form(
+    "let parts = frexp($F(a));\nreturn $T($A(parts.fract), parts.exp);"
+)  # Or it makes an i16.
+ELECT: Final = Form("return subgroupExclusiveAdd(1u) == 0u;")
 
 
 def write_for_naga(module: Module, is_llvmpipe: bool = False) -> Written:
@@ -37,11 +45,11 @@ class NagaPrinter(WgslPrinter):
                     instruction.operands[position] = u32(U32.highest - 1)
         return super().operation(instruction)
 
-    def spell(self, instruction: Instruction, form: str) -> Code:
-        if instruction.op is ops.FREXP and instruction.operands[0].type.scalar is F16:  # It would make an i16.
-            form = "let parts = frexp($F(a));\nreturn $T($A(parts.fract), parts.exp);"
+    def spell(self, instruction: Instruction, form: Form) -> Code:
+        if instruction.op is ops.FREXP and instruction.operands[0].type.scalar is F16:
+            form = FREXP_OF_HALVES
         elif instruction.op is ops.SUBGROUP_ELECT:
-            form = "return subgroupExclusiveAdd(1u) == 0u;"
+            form = ELECT
         return super().spell(instruction, form)
 
     def bitcast(self, type: Type, source: Type, text: str) -> str:

@@ -6,16 +6,18 @@ from typing import Final
 
 _UNSAFE: Final = re.compile(r"[^A-Za-z0-9]+")
 MACRO_PREFIX: Final = "GLOAM_"
-_RESERVED_PREFIXES: Final = ("_", "gl_", "GL_", "METAL_", MACRO_PREFIX)
+_RESERVED_PREFIXES: Final[tuple[str, ...]] = ("_", "gl_", "GL_", "METAL_", MACRO_PREFIX)
 
 
 def safe_name(name: str, allows_unicode: bool) -> str:
     """An identifier with no two underscores in a row, and no prefix that a target keeps for itself."""
     is_spellable = name.isidentifier() and (allows_unicode or name.isascii())
-    if is_spellable and "__" not in name and not name.startswith(_RESERVED_PREFIXES):
+    if is_spellable and ("_" not in name or ("__" not in name and not name.startswith(_RESERVED_PREFIXES))):
         return name
-    letters = [_in_ascii(each) for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each)]
-    name = _UNSAFE.sub("_", "".join(letters)).strip("_")
+    if not name.isascii():
+        letters = [each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each)]
+        name = "".join([_in_ascii(each) for each in letters])
+    name = _UNSAFE.sub("_", name).strip("_")
     return name if name[:1].isalpha() and not name.startswith(_RESERVED_PREFIXES) else f"v{name}"
 
 
@@ -38,19 +40,20 @@ class Names:
     def claim(self, hint: str) -> str:
         """A name for as long as the module lasts."""
         name = safe_name(hint, self.allows_unicode)
-        if name in self.reserved and name[-1] != "_":
+        if name in self.reserved:
             name += "_"
-        if name in self.taken or name in self.reserved:
+        if name in self.taken:
             return self._numbered(name.rstrip("_") + "_")
         self.taken.add(name)
         return name
 
     def _numbered(self, stem: str) -> str:
         number = self.suffixes.get(stem, 0) + 1
-        while f"{stem}{number}" in self.taken or f"{stem}{number}" in self.reserved:
-            number += 1
-        self.suffixes[stem] = number
         name = f"{stem}{number}"
+        while name in self.taken or name in self.reserved:
+            number += 1
+            name = f"{stem}{number}"
+        self.suffixes[stem] = number
         self.taken.add(name)
         return name
 

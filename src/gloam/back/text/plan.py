@@ -13,19 +13,9 @@ from gloam.core.types import BOOL, READ, U32, Array, Pointer, Struct, Value
 from gloam.ir.module import Block, Call, Construct, Function, Global, Instruction
 
 MAX_DEPTH: Final = 24
-_POINTERS: Final = (ops.ACCESS, ops.BUFFER_VIEW, ops.TEXEL_POINTER)
-_SHORT: Final = (
-    ops.ARRAY_LENGTH,
-    ops.EXTRACT,
-    ops.SWIZZLE,
-    ops.CONVERT,
-    ops.BITCAST,
-    ops.CONSTRUCT,
-    ops.NEGATE,
-    ops.NOT,
-)
-MAKES_POINTER: Final = [op in _POINTERS for op in ops.ALL]
-IS_SHORT: Final = [op in _SHORT for op in ops.ALL]
+MAKES_POINTER: Final = [op in (ops.ACCESS, ops.BUFFER_VIEW, ops.TEXEL_POINTER) for op in ops.ALL]
+_SHORT: Final = "array_length extract swizzle convert bitcast construct negate not".split()
+IS_SHORT: Final = [op.name in _SHORT for op in ops.ALL]
 
 
 class Site:
@@ -61,6 +51,7 @@ class Plan:
         self._nests_aggregates = nests_aggregates
         self._stretch = 0
         self._block(function.body, 0)
+        self._callees = {}  # This plan joins them, and would close a cycle that holds the whole module.
 
     def is_used(self, value: Value) -> bool:
         return self.sites[value.id] is not None
@@ -130,9 +121,8 @@ class Plan:
         elif op is ops.INSERT:
             self._use_in_assignment(instruction, site)
         elif len(operands) > 1 and (op.effect == ops.JUMPS or op is ops.LOOP or op is ops.TEXTURE_SIZE):
-            self._use_all(
-                operands, BY_NAME
-            )  # Values that are passed at once, or a level that is written for each axis.
+            # Values that are passed at once, or a level that is written for each axis.
+            self._use_all(operands, BY_NAME)
         elif op is ops.SWIZZLE and len(operands) == 2:
             for side, _ in runs_of_lanes(instruction):
                 self._use(operands[side], site)
@@ -144,8 +134,9 @@ class Plan:
         else:
             self._use_all(operands, site)
             if isinstance(instruction, Call):
-                self.globals |= self._callees[instruction.callee].globals
-                self.measured |= self._callees[instruction.callee].measured
+                callee = self._callees[instruction.callee]
+                self.globals.update(callee.globals)
+                self.measured.update(callee.measured)
             elif op is ops.ARRAY_LENGTH:
                 buffer = _root(operands[0])
                 assert isinstance(buffer, Global)
@@ -153,7 +144,7 @@ class Plan:
 
     def _use_in_assignment(self, insert: Instruction, site: Site) -> None:
         """`a.b.c = x` is two INSERTs and an EXTRACT. The inner INSERT is nested, and needs no whole of its own."""
-        whole, part = insert.operands
+        whole, part = insert.operands[0], insert.operands[1]
         if self.nested[insert.id] is None:
             self._use(whole, site)
         if isinstance(part, Instruction) and part.op is ops.INSERT and not part.name and not self.is_used(part):
@@ -175,25 +166,8 @@ class Plan:
 
     def _construct(self, construct: Construct, block: Block, statements: list[Instruction]) -> None:
         arm = _tested_arm(construct)
-        site = self.sites[construct.results[0].id] if arm is not None else None
-        stretch = self._stretch
-        if arm is not None and site is not None:
-            self._block(arm, min(site.depth, MAX_DEPTH - 1))
-            if len(self.statements[arm]) == 1:
-                result = construct.results[0]
-                op = ops.AND if arm is construct.blocks[0] else ops.OR
-                logic = Instruction(
-                    result.id, op, BOOL, [construct.operands[0], arm.instructions[-1].operands[0]], 0, 0
-                )
-                logic.name = result.name
-                is_near = site.block is block and site.stretch == stretch and not site.is_conditional
-                if is_near and site.depth < MAX_DEPTH and not result.name:
-                    self.nested[result.id] = logic
-                    self._use(construct.operands[0], Site(block, stretch, site.depth + 1, False))
-                else:
-                    statements.append(logic)
-                    self._use(construct.operands[0], Site(block, stretch, 1, False))
-                return
+        if arm is not None and self._short_circuits(construct, arm, block, statements):
+            return
         for inner in construct.blocks:
             if inner not in self.statements:
                 self._block(inner, 0)
@@ -201,16 +175,41 @@ class Plan:
         statements.append(construct)
         self._use_operands(construct, Site(block, self._stretch, 1, False))
 
+    def _short_circuits(self, construct: Construct, arm: Block, block: Block, statements: list[Instruction]) -> bool:
+        """Makes an AND or an OR of an IF, if its arm needs no statement."""
+        result, condition = construct.results[0], construct.operands[0]
+        site, stretch = self.sites[result.id], self._stretch
+        if site is None:
+            return False
+        self._block(arm, min(site.depth, MAX_DEPTH - 1))
+        if len(self.statements[arm]) > 1:
+            return False
+        op = ops.AND if arm is construct.blocks[0] else ops.OR
+        logic = Instruction(result.id, op, BOOL, [condition, arm.instructions[-1].operands[0]], 0, 0)
+        logic.name = result.name
+        is_near = site.block is block and site.stretch == stretch and not site.is_conditional
+        if is_near and site.depth < MAX_DEPTH and not result.name:
+            self.nested[result.id] = logic
+            self._use(condition, Site(block, stretch, site.depth + 1, False))
+        else:
+            statements.append(logic)
+            self._use(condition, Site(block, stretch, 1, False))
+        return True
+
 
 def runs_of_lanes(swizzle: Instruction) -> list[tuple[int, str]]:
     """The lanes as letters, in runs that each come from one operand, with the position of that operand."""
     runs: list[tuple[int, str]] = []
     count = swizzle.operands[0].type.count
+    side, letters = 0, ""
     for position in range(swizzle.type.count):
         lane = ops.lane(swizzle.immediate, position)
+        if letters and side != int(lane >= count):
+            runs.append((side, letters))
+            letters = ""
         side = int(lane >= count)
-        letters = runs.pop()[1] if runs and runs[-1][0] == side else ""
-        runs.append((side, letters + "xyzw"[lane - side * count]))
+        letters += "xyzw"[lane - side * count]
+    runs.append((side, letters))
     return runs
 
 

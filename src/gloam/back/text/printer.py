@@ -103,13 +103,15 @@ class Printer(Loops):
     # The variables of the module
 
     def _declare_globals(self) -> None:
-        used = {variable for plan in self.plans.values() for variable in plan.globals}
-        used.update([variable for entry in self.module.entry_points for variable in entry.globals])
-        resources = [
-            each for each in self.module.globals if each in used and (each.space.is_buffer or each.space is HANDLE)
-        ]
+        used: set[Global] = set()
+        for plan in self.plans.values():
+            used.update(plan.globals)
+        for entry in self.module.entry_points:
+            used.update(entry.globals)
+        variables = [each for each in self.module.globals if each in used]
+        resources = [each for each in variables if each.space.is_buffer or each.space is HANDLE]
         resources.sort(key=lambda each: (each.group, each.binding))
-        others = [each for each in self.module.globals if each in used and each.space in (PRIVATE, WORKGROUP)]
+        others = [each for each in variables if each.space is PRIVATE or each.space is WORKGROUP]
         for variable in resources + others:
             self.outer[variable] = Code(self.names.claim(variable.name or "derived"))
         for override in self.module.overrides:
@@ -191,9 +193,8 @@ class Printer(Loops):
         source = self.module.derived.get(override)
         name = self.names.claim(override.name or "size")
         if source is None:
-            self.constants += self.open_override(
-                override, name, "" if override.default is None else self.text(override.default)
-            )
+            default = "" if override.default is None else self.text(override.default)
+            self.constants += self.open_override(override, name, default)
         else:
             in_function, self.nested = self.nested, self.prelude
             self.constants += self.derived_override(override, name, self.text(source))

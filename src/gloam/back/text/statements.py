@@ -110,11 +110,16 @@ class Statements(Expressions):
     def moves(self, jump: Instruction) -> list[tuple[Parameter, Value]]:
         """What a jump must copy."""
         variables = self.variables
-        pairs = zip(variables.targets[jump], jump.operands, strict=False)
-        return [(target, value) for target, value in pairs if variables.of(target) is not variables.of(value)]
+        return [
+            (target, value)
+            for target, value in zip(variables.targets[jump], jump.operands)
+            if variables.of(target) is not variables.of(value)
+        ]
 
     def pass_values(self, moves: list[tuple[Parameter, Value]]) -> None:
         """All are read before any is set."""
+        if not moves:
+            return
         overwritten: set[Variable | None] = set()
         given: list[Code] = []
         for target, value in moves:

@@ -41,12 +41,14 @@ def structs_within(types: list[Type]) -> set[Struct]:
         type = innermost(pending.pop())
         if isinstance(type, Struct) and type not in found:
             found.add(type)
-            pending += [member.type for member in type.members]
+            pending += [member.type for member in type.members if isinstance(innermost(member.type), Struct)]
     return found
 
 
 def parts_within(type: Type) -> list[Type]:
     """The type, and the type of every member in it at any depth."""
+    if not isinstance(innermost(type), Struct):
+        return [type]
     return [type] + [member.type for struct in structs_within([type]) for member in struct.members]
 
 
@@ -134,10 +136,10 @@ class Packing:
 
     def suits_uniform(self, type: Type) -> bool:
         """Whether no padding in it is an array of words."""
-        fields = [field for struct in structs_within([type]) for field in self.fields(struct)]
-        return not any(
-            field.index == PADDING and field.type.element is U32 and field.type.has_array for field in fields
-        )
+        padding = [
+            each.type for struct in structs_within([type]) for each in self.fields(struct) if each.index == PADDING
+        ]
+        return not any(each.has_array and each.element is U32 for each in padding)
 
 
 def is_three_wide(type: Type) -> bool:

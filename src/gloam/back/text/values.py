@@ -10,8 +10,8 @@ from gloam.back.text.decimals import shortest_f32
 from gloam.back.text.declarations import Declarations
 from gloam.back.text.dialect import Dialect
 from gloam.back.text.structs import PADDING, Packing
-from gloam.core.constants import Constant, is_finite, same_value, zero
-from gloam.core.types import BOOL, F32, Array, Matrix, Scalar, Struct, Type, Value, Vector, with_scalar
+from gloam.core.constants import Constant, filled, is_finite, same_value, zero
+from gloam.core.types import BOOL, F32, U32, Array, Matrix, Scalar, Struct, Type, Value, Vector, with_scalar
 from gloam.ir.module import Instruction, Module
 from gloam.source.limits import MAX_ARRAY_COUNT
 
@@ -56,7 +56,7 @@ class Values(Declarations):
         if type is value.type:
             return self.text(value)
         if isinstance(value, Constant) and isinstance(type, Scalar) and 0 <= value.number < 1 << 24:
-            return self.scalar(Constant(type, int(value.number), float(value.number), [])).text
+            return self._literal(filled(type, value.number))
         return f"{self.type_name(type)}({self.text(value)})"
 
     # Constants
@@ -128,7 +128,8 @@ class Values(Declarations):
             parts = constant.components()
             if are_alike(parts):
                 return self.splat(type, self.scalar(parts[0]))
-        elif not parts:
+            return self.construct(type, [self._literal(part) for part in parts])
+        if not parts:
             short = None if isinstance(type, Matrix) else self.zero(type)
             if short is not None:
                 return short
@@ -139,22 +140,28 @@ class Values(Declarations):
         return self.construct(type, [self.constant(part).text for part in parts])
 
     def scalar(self, constant: Constant) -> Code:
+        text = self._literal(constant)
+        return Code(text, PREFIX if ord(text[0]) == ord("-") else ATOM)
+
+    def _literal(self, constant: Constant) -> str:
         type = constant.type
         if type is F32 and is_finite(constant.real):
-            return _literal(shortest_f32(constant.real) + self.float_suffix)
+            return shortest_f32(constant.real, self.float_suffix)
+        if type is U32:
+            return f"{constant.integer}u"
         if type is BOOL:
-            return Code("true" if constant.integer else "false")
+            return "true" if constant.integer else "false"
         assert isinstance(type, Scalar)
         name, suffix = self.type_name(type), self.dialect.scalars[type][1]
         if not is_finite(constant.real):
             bits = self.from_bits(struct.unpack("<I", struct.pack("<f", constant.real))[0])
-            return Code(bits if type is F32 else f"{name}({bits})")
+            return bits if type is F32 else f"{name}({bits})"
         digits = repr(constant.real) if type.is_float else str(constant.integer)  # In full: Tint truncates an f16.
         if suffix is None:
-            return Code(f"{name}({digits})")
+            return f"{name}({digits})"
         if type.is_signed and constant.integer == type.lowest:
-            return Code(f"({constant.integer + 1}{suffix} - 1{suffix})")  # Its digits alone would not fit.
-        return _literal(digits + suffix)
+            return f"({constant.integer + 1}{suffix} - 1{suffix})"  # Its digits alone would not fit.
+        return digits + suffix
 
     def from_bits(self, bits: int) -> str:
         """An f32 that no literal can spell."""
@@ -175,10 +182,6 @@ class Values(Declarations):
 
     def aggregate(self, type: Type, parts: list[str]) -> Code:
         return Code(filled_lines(f"{self.type_name(type)}(", parts, ")"))
-
-
-def _literal(text: str) -> Code:
-    return Code(text, PREFIX if text.startswith("-") else ATOM)
 
 
 def are_alike(parts: list[Constant]) -> bool:

@@ -62,13 +62,18 @@ class Variables:
         self._is_statement = [False] * function.value_count
         self._copies: list[tuple[Variable, Variable]] = []
         self._namesakes: list[tuple[Variable, Variable]] = []
-        self._visible: dict[str, Value] = {}
+        self._visible: dict[str, Value | None] = {}  # The latest value in scope with each name.
+        self._named: list[Value] = []  # All those in scope, and by id the namesake that each hides.
+        self._hidden: list[Value | None] = [None] * function.value_count
         self._defined: list[Variable] = []
         self._pair_up(function.body, [])
         if self._copies or self._namesakes:
             self._live_before(function.body, set(), set(), set())
             for first, second in self._copies + self._namesakes:
                 first.root().merge(second.root())
+            for variable in self._variables:
+                if variable is not None:
+                    variable.rivals.clear()  # They are cycles.
 
     def of(self, value: Value) -> Variable | None:
         variable = self._variables[value.id] if value.id >= 0 else None
@@ -81,39 +86,39 @@ class Variables:
         return variable
 
     def _pair_up(self, block: Block, around: list[Construct]) -> None:
-        hidden: list[tuple[str, Value | None]] = []
+        outer_count = len(self._named)
         if around:  # A function's own parameters cannot be assigned.
-            self._introduce_all(block.parameters, hidden)
+            self._introduce_all(block.parameters)
         for statement in self.plan.statements[block]:
             op = statement.op
             if isinstance(statement, Construct):
-                self._introduce_all(statement.results, hidden)
+                self._introduce_all(statement.results)
                 if op is ops.LOOP:
                     self._pass(statement, statement.blocks[0].parameters)
+                around.append(statement)
                 for inner in statement.blocks:
-                    self._pair_up(inner, around + [statement])
+                    self._pair_up(inner, around)
+                around.pop()
             elif op is ops.YIELD or op is ops.BREAK or op is ops.BREAK_IF or op is ops.CONTINUE or op is ops.REPEAT:
                 self._pass(statement, jump_target(op, around))
             elif op is not ops.VARIABLE:
-                self._introduce(statement, hidden)
+                self._introduce(statement)
                 if op is ops.INSERT:
                     self._copy(self._make(statement), statement.operands[0])
-        for name, earlier in reversed(hidden):
-            if earlier is None:
-                del self._visible[name]
-            else:
-                self._visible[name] = earlier
+        while around and len(self._named) > outer_count:
+            value = self._named.pop()
+            self._visible[value.name] = self._hidden[value.id]
 
-    def _introduce_all(self, parameters: list[Parameter], hidden: list[tuple[str, Value | None]]) -> None:
+    def _introduce_all(self, parameters: list[Parameter]) -> None:
         for parameter in parameters:
             self._make(parameter)
-            self._introduce(parameter, hidden)
+            self._introduce(parameter)
 
-    def _introduce(self, value: Value, hidden: list[tuple[str, Value | None]]) -> None:
+    def _introduce(self, value: Value) -> None:
         self._is_statement[value.id] = True
         if value.name and self.plan.is_used(value):
-            earlier = self._visible.get(value.name)
-            hidden.append((value.name, earlier))
+            earlier = self._hidden[value.id] = self._visible.get(value.name)
+            self._named.append(value)
             self._visible[value.name] = value
             if earlier is not None and earlier.type is value.type:
                 self._namesakes.append((self._make(earlier), self._make(value)))
@@ -137,9 +142,9 @@ class Variables:
             if isinstance(statement, Construct):
                 live = self._live_before_construct(statement, live, broken, continued)
             elif op is ops.BREAK or op is ops.BREAK_IF:
-                live |= broken
+                live.update(broken)
             elif op is ops.YIELD or op is ops.CONTINUE:
-                live |= yielded if op is ops.YIELD else continued
+                live.update(yielded if op is ops.YIELD else continued)
             elif op is ops.INSERT:
                 self._assign_part(statement, live)
             else:
@@ -155,7 +160,7 @@ class Variables:
         if construct.op is not ops.LOOP:
             live: set[Variable] = set()
             for block in construct.blocks:
-                live |= self._live_before(block, after, broken if construct.op is ops.IF else after, continued)
+                live.update(self._live_before(block, after, broken if construct.op is ops.IF else after, continued))
             return live
         first = len(self._defined)
         live = set()

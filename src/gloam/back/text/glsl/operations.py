@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gloam.back.text.code import ATOM, UNSET, Code
+from gloam.back.text.dialect import Form
 from gloam.back.text.glsl import tables
 from gloam.back.text.glsl.tables import ES, OPENGL
 from gloam.back.text.glsl.textures import GlslTextures
@@ -37,7 +38,7 @@ class GlslOperations(GlslTextures):
         is_computed = self.profile != ES and any(_has_misfolded(part) for part in parts_within(type))
         return declaration.removeprefix("const ") if is_computed else declaration
 
-    def spell(self, instruction: Instruction, form: str) -> Code:
+    def spell(self, instruction: Instruction, form: Form) -> Code:
         op = instruction.op
         if op.effect != ops.PURE:
             if op in tables.SUBGROUP_EXTENSIONS:
@@ -46,7 +47,6 @@ class GlslOperations(GlslTextures):
                     self.require("GL_EXT_shader_subgroup_extended_types_float16")
             elif instruction.immediate:
                 self.require("GL_ARB_derivative_control", OPENGL)
-                form = form.removesuffix("Fine").removesuffix("Coarse") if self.profile == ES else form
         return super().spell(instruction, form)
 
     def select_lanes(self, instruction: Instruction) -> Code:

@@ -161,13 +161,9 @@ class GlslPrinter(GlslOperations):
             members, instance = self.field_declarators(self.record(type).fields), f" {name}"
         else:
             members, instance = [self.declarator(type, name)], ""
-        keyword = (
-            "uniform"
-            if variable.space is not STORAGE
-            else "readonly buffer"
-            if variable.access == READ
-            else coherence + "buffer"
-        )
+        keyword = "uniform"
+        if variable.space is STORAGE:
+            keyword = "readonly buffer" if variable.access == READ else f"{coherence}buffer"
         rules = "std140" if _kind_of(variable, self.profile) == "uniform" else "std430"
         block = self.names.claim(f"{name}_block")
         self.globals.append(
@@ -211,7 +207,7 @@ class GlslPrinter(GlslOperations):
 
     def entry_heading(self, entry: EntryPoint, inputs: list[Global], outputs: list[Global]) -> str:
         if entry.workgroup_size:
-            sizes = [self._size(axis, size) for axis, size in zip("xyz", entry.workgroup_size, strict=True)]
+            sizes = [self._size(axis, size) for axis, size in zip("xyz", entry.workgroup_size)]
             self.globals.append(f"layout({', '.join(sizes)}) in;")
         for variable in inputs + outputs:
             self._declare_varying(entry, variable)

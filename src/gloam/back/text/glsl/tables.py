@@ -224,15 +224,13 @@ BUILTINS: Final = words("""
 )
 
 _CORE: Final = {type: SCALARS[type] for type in (VOID, BOOL, I32, U32, F32)}
+_ES_ROWS: Final = {op: row for op, row in ROWS.items() if op is not ops.FMA} | {
+    ops.DERIVATIVE_X: Spelling("dFdx", "dFdx", "dFdx"),
+    ops.DERIVATIVE_Y: Spelling("dFdy", "dFdy", "dFdy"),
+    ops.DERIVATIVE_WIDTH: Spelling("fwidth", "fwidth", "fwidth"),
+}
 DIALECTS: Final = {
     VULKAN: Dialect("GLSL", SCALARS, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
     OPENGL: Dialect("GLSL 4.30", _CORE | {F64: SCALARS[F64]}, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
-    ES: Dialect(
-        "GLSL ES 3.10",
-        _CORE,
-        {op: row for op, row in ROWS.items() if op is not ops.FMA},
-        KEYWORDS,
-        BUILTINS,
-        BIT_FUNCTIONS,
-    ),
+    ES: Dialect("GLSL ES 3.10", _CORE, _ES_ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from gloam.back.text.code import ATOM, BRACES, LANES, PREFIX, Code, filled_lines, wrapped
+from gloam.back.text.dialect import Form
 from gloam.back.text.hlsl import tables
 from gloam.back.text.hlsl.resources import HlslResources, RegisterPacking
 from gloam.back.text.printer import Written, is_interpolated, varying_of
@@ -56,7 +57,11 @@ def write_hlsl(module: Module, checks_bounds: bool, binding_map: BindingMap, sha
 
 
 def _lacks(op: ops.Op, operands: list[Value]) -> bool:
-    return tables.DIALECT.lacks(op, operands) or (operands[0].type.scalar is F64 and op not in tables.OF_DOUBLES)
+    return tables.DIALECT.lacks(op, operands) or _is_in_single_precision(op, operands[0].type)
+
+
+def _is_in_single_precision(op: ops.Op, operand: Type) -> bool:
+    return operand.scalar is F64 and op not in tables.OF_DOUBLES
 
 
 class HlslPrinter(HlslResources):
@@ -97,11 +102,12 @@ class HlslPrinter(HlslResources):
     def constant_declaration(self, type: Type, name: str, initializer: str) -> str:
         return "static " + super().constant_declaration(type, name, initializer)
 
-    def spell(self, instruction: Instruction, form: str) -> Code:
-        if ACROSS_WAVE[instruction.op.index]:
+    def spell(self, instruction: Instruction, form: Form) -> Code:
+        op = instruction.op
+        if ACROSS_WAVE[op.index]:
             self.require_version("6.0", "subgroups")
-        elif instruction.operands[0].type.scalar is F64 and instruction.op not in tables.OF_DOUBLES:
-            self.refuse(f"`{instruction.op.name}` of a double")
+        elif instruction.operands and _is_in_single_precision(op, instruction.operands[0].type):
+            self.refuse(f"`{op.name}` of a double")
         return super().spell(instruction, form)
 
     def select_lanes(self, instruction: Instruction) -> Code:
@@ -128,15 +134,12 @@ class HlslPrinter(HlslResources):
 
     def declare_resources(self, resources: list[Global]) -> None:
         """What has no binding in the source takes the constant buffers after the last binding of space 0."""
-        spare = max([each.binding for each in resources if each.group == 0], default=-1) + 1
+        spare = max([-1] + [each.binding for each in resources if each.group == 0]) + 1
         wishes: list[Resource] = []
         for variable in resources:
             is_bound = variable.binding >= 0
-            wishes.append(
-                self.wish(
-                    variable, _register(variable), max(variable.group, 0), variable.binding if is_bound else spare
-                )
-            )
+            index = variable.binding if is_bound else spare
+            wishes.append(self.wish(variable, _register(variable), max(variable.group, 0), index))
             spare += not is_bound
         if any(each.builtin == "num_workgroups" for entry in self.module.entry_points for each in entry.inputs):
             wishes.append(self.extra_wish("num_workgroups", "b", spare))
@@ -231,9 +234,8 @@ class HlslPrinter(HlslResources):
         else:
             semantic = f"TEXCOORD{varying.location}"
             if is_interpolated(entry, variable):
-                qualifiers = tables.QUALIFIERS.get(varying.interpolation, "") + tables.QUALIFIERS.get(
-                    varying.sampling, ""
-                )
+                for word in (varying.interpolation, varying.sampling):
+                    qualifiers += tables.QUALIFIERS.get(word, "")
         return f"{qualifiers}{self.declarator(varying.type, name)} : {semantic}"
 
     def clip_distance(self, place: str, index: int) -> str:

@@ -49,7 +49,7 @@ class RegisterPacking(Packing):
             return False
         for struct in structs_within([type]):
             fields = self.fields(struct)
-            for field, following in zip(fields, fields[1:], strict=False):
+            for field, following in zip(fields, fields[1:]):
                 if isinstance(field.type, (Matrix, Array, Struct)):
                     used = self._last_register(field.type)
                     if used < REGISTER and self.start(following, used) == used:
@@ -168,15 +168,8 @@ class HlslResources(Printer):
         return Code(f"{self.type_name(texture.texel)}({texel}, 0, 0, 1)" if is_widened else texel)
 
     def _sample(self, gathers: bool, found: TextureOperands, name: str) -> Code:
-        roles = [
-            textures.WITH_REFERENCE,
-            textures.WITH_BIAS,
-            textures.WITH_DDX,
-            textures.WITH_DDY,
-            textures.WITH_OFFSET,
-        ]
-        if not found.has(textures.WITH_REFERENCE):
-            roles.insert(0, textures.WITH_LEVEL)
+        first = textures.WITH_REFERENCE if found.has(textures.WITH_REFERENCE) else textures.WITH_LEVEL
+        roles = [first, textures.WITH_BIAS, textures.WITH_DDX, textures.WITH_DDY, textures.WITH_OFFSET]
         if not gathers:
             method = next(each for wanted, each in SAMPLE_METHODS.items() if found.roles & wanted == wanted)
             if found.type.element.is_integer:

@@ -208,35 +208,33 @@ class MslOperations(Printer):
         if op in QUERIES:
             return self.call(f"{name}.{QUERIES[op]}", [])
         if op is ops.TEXTURE_SIZE:
-            level = (
-                [self.cast(found.get(textures.WITH_LEVEL), U32)]
-                if has_levels and found.has(textures.WITH_LEVEL)
-                else []
-            )
+            level = [self.level_or_sample(found, U32)] if has_levels and found.has(textures.WITH_LEVEL) else []
             sizes = [self.call(f"{name}.{axis}", level).text for axis in AXES[: texture.dimensions]]
             return self.construct(instruction.type, sizes) if len(sizes) > 1 else Code(sizes[0])
+        place = self._texel_place(found)
+        if found.has(textures.WITH_SAMPLER):
+            return self._sample(op is ops.TEXTURE_GATHER, found, name, place)
+        if op is ops.TEXTURE_LOAD:
+            has_more = has_levels or texture.is_multisampled
+            return self.call(f"{name}.read", place + ([self.level_or_sample(found, U32)] if has_more else []))
+        self.line(self.call(f"{name}.write", [self.text(found.get(textures.WITH_TEXEL)), *place]).text + ";")
+        return Code(f"{name}.fence()") if texture.access == READ_WRITE else UNSET  # Or its own reads may miss it.
+
+    def _texel_place(self, found: TextureOperands) -> list[str]:
+        """The coordinates, and any layer."""
         is_sampled = found.has(textures.WITH_SAMPLER)
-        arguments = [self.cast(found.get(textures.WITH_COORDS), F32 if is_sampled else U32)]
+        place = [self.cast(found.get(textures.WITH_COORDS), F32 if is_sampled else U32)]
         if found.has(textures.WITH_LAYER):
             layer = found.get(textures.WITH_LAYER)
             is_signed = layer.type.is_signed and is_sampled
-            arguments.append(f"uint(max({self.text(layer)}, 0))" if is_signed else self.cast(layer, U32))
-        if is_sampled:
-            arguments = [
-                self.text(found.get(textures.WITH_SAMPLER)),
-                *arguments,
-                *self.given(found, [textures.WITH_REFERENCE]),
-            ]
-            options = self._gather_options(found) if op is ops.TEXTURE_GATHER else self._sample_options(found)
-            method = ("gather" if op is ops.TEXTURE_GATHER else "sample") + "_compare" * found.has(
-                textures.WITH_REFERENCE
-            )
-            return self.call(f"{name}.{method}", arguments + options)
-        if op is ops.TEXTURE_LOAD:
-            has_more = has_levels or texture.is_multisampled
-            return self.call(f"{name}.read", arguments + ([self.level_or_sample(found, U32)] if has_more else []))
-        self.line(self.call(f"{name}.write", [self.text(found.get(textures.WITH_TEXEL)), *arguments]).text + ";")
-        return Code(f"{name}.fence()") if texture.access == READ_WRITE else UNSET  # Or its own reads may miss it.
+            place.append(f"uint(max({self.text(layer)}, 0))" if is_signed else self.cast(layer, U32))
+        return place
+
+    def _sample(self, gathers: bool, found: TextureOperands, name: str, place: list[str]) -> Code:
+        arguments = self.given(found, [textures.WITH_SAMPLER]) + place + self.given(found, [textures.WITH_REFERENCE])
+        arguments += self._gather_options(found) if gathers else self._sample_options(found)
+        comparing = "_compare" if found.has(textures.WITH_REFERENCE) else ""
+        return self.call(f"{name}.{'gather' if gathers else 'sample'}{comparing}", arguments)
 
     def _sample_options(self, found: TextureOperands) -> list[str]:
         texture = found.type

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from gloam.back.text.code import INDENT, OPERATORS, SUM, UNSET, Binary, Code
+from gloam.back.text.dialect import Form
 from gloam.back.text.printer import Printer
 from gloam.back.text.slots import BindingMap
 from gloam.back.text.structs import Record
 from gloam.back.text.wgsl.strictness import IS_CHECKED, refused_operand
-from gloam.back.text.wgsl.tables import BARRIERS, COLLECTIVES, DIALECT, NAMES, SAMPLE_SUFFIXES, SHORT_SCALARS
+from gloam.back.text.wgsl.tables import BARRIERS, DIALECT, NAMES, ROW_BY_OP, SAMPLE_SUFFIXES, SHORT_SCALARS
 from gloam.core import ops, textures
 from gloam.core.layout import round_up
 from gloam.core.textures import DEPTH, TextureOperands, is_handle
 from gloam.core.types import F16, I32, VOID, Array, Atomic, Matrix, Pointer, Struct, Type, Value, Vector
-from gloam.front.builtins import DIFFERENTIATES, SUBGROUP_WIDE
+from gloam.front.builtins import DIFFERENTIATES
+from gloam.front.wgsl.features import ENABLE_EXTENSIONS
 from gloam.ir.module import Call, Instruction, Module
 
 
@@ -32,7 +34,8 @@ class WgslOperations(Printer):
         if is_handle(type) or isinstance(type, Atomic):
             return type.name
         if isinstance(type, Array):
-            return f"array<{', '.join([self.type_name(type.element), self.array_length(type)]).rstrip(', ')}>"
+            element, length = self.type_name(type.element), self.array_length(type)
+            return f"array<{element}, {length}>" if length else f"array<{element}>"
         if isinstance(type, (Vector, Matrix)):
             scalar = self.type_name(type.scalar)
             return type.name.partition("<")[0] + SHORT_SCALARS.get(type.scalar, f"<{scalar}>")
@@ -99,13 +102,12 @@ class WgslOperations(Printer):
             return Binary(Code("0u"), OPERATORS[ops.SUBTRACT], self.value(operands[0]))
         return super().operation(instruction)
 
-    def spell(self, instruction: Instruction, form: str) -> Code:
-        collective = COLLECTIVES[instruction.op]
-        if collective == DIFFERENTIATES:
-            self._allow_divergence("derivative")
-        elif collective >= SUBGROUP_WIDE:
-            self.enable("subgroups")
-            self._allow_divergence("subgroup")
+    def spell(self, instruction: Instruction, form: Form) -> Code:
+        row = ROW_BY_OP[instruction.op]
+        if row.feature and row.feature in ENABLE_EXTENSIONS:
+            self.enable(row.feature)
+        if row.collective >= DIFFERENTIATES:
+            self._allow_divergence("derivative" if row.collective == DIFFERENTIATES else "subgroup")
         return super().spell(instruction, form)
 
     def _allow_divergence(self, kind: str) -> None:

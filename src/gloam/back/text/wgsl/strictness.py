@@ -44,7 +44,7 @@ def refused_operand(instruction: Instruction) -> int:
         return -1
     checked, other = operands[rule.position], operands[rule.other]
     if isinstance(checked, Constant) and isinstance(other, Constant):
-        for mine, theirs in zip(checked.components(), other.components(), strict=True):
+        for mine, theirs in zip(checked.components(), other.components()):
             if rule.refuses(mine.number, theirs.number):
                 return rule.position
     return rule.position if isinstance(checked, Override) and checked is other else -1

@@ -13,7 +13,7 @@ from gloam.front.wgsl.tokens import WORD_KINDS
 # These have a name for each signedness, or give a struct that cannot be named.
 EXPANDED: Final = (ops.PACK_4X8, ops.PACK_4X8_CLAMPED, ops.UNPACK_4X8, ops.DOT_4X8, ops.MODF)
 NAMES: Final = {(row.op, row.immediate): row.name for row in FUNCTIONS}
-COLLECTIVES: Final = {row.op: row.collective for row in FUNCTIONS if row.matching == BY_SIGNATURE}
+ROW_BY_OP: Final = {row.op: row for row in FUNCTIONS if row.matching == BY_SIGNATURE}
 SHORT_SCALARS: Final[dict[Type, str]] = {F32: "f", F16: "h", I32: "i", U32: "u"}
 BARRIERS: Final = (ops.WORKGROUP_MEMORY, ops.STORAGE_MEMORY, ops.TEXTURE_MEMORY)
 SAMPLE_SUFFIXES: Final = {
@@ -32,7 +32,7 @@ BUILTIN_EXTENSIONS: Final = {
 def _rows() -> dict[Op, str | Spelling]:
     rows: dict[Op, str | Spelling] = {
         op: Spelling(*[NAMES.get((op, immediate), "") for immediate in range(4)])
-        for op in COLLECTIVES
+        for op in ROW_BY_OP
         if op not in EXPANDED and op is not ops.BARRIER
     }
     rows[ops.FREXP] = "let parts = frexp(a);\nreturn $T(parts.fract, parts.exp);"
