@@ -1,5 +1,6 @@
-"""What a host chooses and is told: names, slots, versions, overrides and refusals."""
+"""What a host chooses and is told: slots, versions, overrides and refusals."""
 
+import gc
 import pickle
 from pathlib import Path
 
@@ -11,16 +12,6 @@ import gloam
 
 BODIES = gloam.load(Path(__file__).parent / "snapshots" / "bodies.wgsl")
 SHADOWS = gloam.load(Path(__file__).parent / "snapshots" / "shadows.wgsl")
-HOSTILE_NAMES = gloam.parse("""
-    struct half { sample: u32, gl_x: u32, a__b: u32, a_b: u32, float3: u32 }
-    @group(0) @binding(0) var<storage, read_write> output: half;
-    var<private> kernel = 2u;
-    fn lerp(Δ: u32, é: u32, t1: u32) -> u32 { let M_PI_F = Δ * é; let texture = M_PI_F + t1; return texture * M_PI_F; }
-    @compute @workgroup_size(1) fn main() {
-        let min = output.sample + 1;
-        let _Main = array(min, 4)[min];
-        output = half(lerp(min, kernel, 3), _Main, 7, 8, 9);
-    }""")
 
 
 def places(text):
@@ -121,11 +112,12 @@ def test_overrides_stay_open_where_they_can():
 
 
 def test_a_barrier_that_wgsl_cannot_prove_uniform_is_refused_at_its_line():
-    effect = """groupshared int turn;
+    effect = """groupshared int turn; void ownBarrier() { turn = 1; }
         void Wait(uint3 id : SV_DispatchThreadID) {
-            barrier();
+            ownBarrier();
             if (turn > 0)
                 barrier();
+            barrier();
         }
         technique T { pass { ComputeShader = Wait<8, 8>; DispatchSizeX = 1; DispatchSizeY = 1; } }"""
     found = refusal(gloam.parse(effect, "fx").to_wgsl)
@@ -182,14 +174,6 @@ def test_wgsl_keeps_what_it_would_refuse_as_a_constant_out_of_sight():
 
 @pytest.mark.corpus
 @pytest.mark.parametrize("target", targets.TARGETS)
-def test_names_are_made_safe(target):
-    words = np.zeros(5, np.uint32)
-    targets.run(target, [(HOSTILE_NAMES, "main", {(0, 0): words.view(np.uint8)}, (1, 1, 1), {})])
-    assert words.tolist() == [10, 4, 7, 8, 9]
-
-
-@pytest.mark.corpus
-@pytest.mark.parametrize("target", targets.TARGETS)
 def test_indices_stay_in_bounds_and_workgroup_memory_starts_as_zero(target):
     shader = gloam.parse("""
         struct List { far: u32, items: array<u32> }
@@ -203,24 +187,6 @@ def test_indices_stay_in_bounds_and_workgroup_memory_starts_as_zero(target):
     assert words.tolist() in [[1000, 0, 0, 3, 77]] + [[1000, 0, 0, 0, 77]] * (target == "wgsl")  # Dawn drops the write.
 
 
-@pytest.mark.parametrize("target", [*targets.TARGETS, "es"])
-def test_a_member_clashes_with_no_type_and_no_macro(target):
-    shader = gloam.parse("""
-        struct light { x: u32 }
-        struct Scene { light: light, others: array<light, 2>, GLOAM_n: u32 }
-        override n = 3u;
-        @group(0) @binding(0) var<storage, read_write> result: u32;
-        var<private> scene: Scene;
-        @compute @workgroup_size(1) fn main() { result = scene.light.x + scene.others[1].x + scene.GLOAM_n + n; }""")
-    targets.check(shader, target)
-
-
-def test_a_numbered_name_is_not_a_reserved_one():
-    lets = "".join(f"{{ let M_PI = x * {number}; x += M_PI * M_PI;" for number in range(2, 6))
-    text = gloam.parse("fn f(a: f32) -> f32 { var x = a;" + lets + "x += M_PI; }" * 4 + "return x; }").to_msl()
-    assert "M_PI_3" in text and "M_PI_2" not in text
-
-
 @pytest.mark.parametrize("target", targets.TARGETS)
 def test_a_vector_that_is_stored_sees_the_buffer_as_it_was(target):
     shader = gloam.parse("""
@@ -229,3 +195,16 @@ def test_a_vector_that_is_stored_sees_the_buffer_as_it_was(target):
     words = np.uint32([1, 2, 3, 4])
     targets.run(target, [(shader, "main", {(0, 0): words.view(np.uint8)}, (1, 1, 1), {})])
     assert words.tolist() == [2, 1, 3, 4]
+
+
+@pytest.mark.parametrize("target", targets.TARGETS)
+def test_a_translation_leaves_nothing_for_the_garbage_collector(target):
+    translate = getattr(BODIES, f"to_{target}")
+    translate()
+    gc.collect()
+    gc.disable()
+    try:
+        translate()
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

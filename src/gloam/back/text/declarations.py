@@ -6,7 +6,7 @@ from typing import Final, NoReturn
 
 from gloam.back.text.code import INDENT, Code, wrapped
 from gloam.back.text.dialect import Dialect
-from gloam.back.text.names import Names
+from gloam.back.text.names import Names, safe_name
 from gloam.back.text.structs import PADDING, Field, Packing, Record, innermost, structs_within
 from gloam.core.types import Array, Atomic, Matrix, Struct, Type, Value, Vector
 from gloam.ir.module import Module
@@ -21,7 +21,7 @@ class Declarations:
         self.module = module
         self.dialect = dialect
         self.packing = packing
-        self.names = Names(dialect.reserved, dialect.allows_unicode)
+        self.names = Names(dialect.reserved, dialect)
         self.reporter = Reporter(module.sources)
         self.span = NOWHERE
         self.shared_structs = structs_within([each.store_type for each in module.globals if each.space.is_buffer])
@@ -74,7 +74,9 @@ class Declarations:
                 fields = self.packing.fields(type)
             else:
                 fields = [Field(index, member.type) for index, member in enumerate(type.members)]
-            record = self.records[type] = Record(self.names.claim(type.name), fields)
+            hint = safe_name(type.name, self.dialect.allows_unicode)
+            name = self.names.claim(f"{hint}_" if hint in self.dialect.qualifiers else hint)
+            record = self.records[type] = Record(name, fields)
             names = self.member_names()
             if self.dialect.members_hide_types:
                 names.taken.update(self._hidden_types(type))
@@ -89,7 +91,7 @@ class Declarations:
         return [self.type_name(each) for name, each in held if isinstance(each, Struct) and name != each.name]
 
     def member_names(self) -> Names:
-        return Names(self.dialect.keywords, self.dialect.allows_unicode)
+        return Names(self.dialect.keywords, self.dialect)
 
     def declare_struct(self, type: Struct, record: Record) -> None:
         self.add_struct(record.name, self.field_declarators(record.fields))

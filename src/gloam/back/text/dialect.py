@@ -81,8 +81,9 @@ def shaped_words(scalars: str, shapes: str = " 1 2 3 4") -> frozenset[str]:
 class Dialect:
     """`scalars` has the name of each type and the suffix of its literals, or None if they are written as conversions.
 
-    No name may be one of `keywords`, and only a member may be one of `builtins`. `bit_functions` has, for a float
-    type, what makes its bits unsigned and what makes them a float again. Where a dialect
+    No name may be one of `keywords`, or start with a small letter and end in one of `vendor_suffixes`. Only a member
+    may be one of `builtins`, and anything but a struct one of `qualifiers`. `bit_functions` has, for a float type,
+    what makes its bits unsigned and what makes them a float again. Where a dialect
     - `allows_unicode`, names may have letters beyond ASCII;
     - `has_do`, a loop can test its condition at the end;
     - `has_struct_literals`, an array or a struct can be made within an expression;
@@ -99,6 +100,8 @@ class Dialect:
         builtins: frozenset[str],
         bit_functions: dict[Type, tuple[str, str]] | None = None,
         *,
+        vendor_suffixes: tuple[str, ...] = (),
+        qualifiers: frozenset[str] = frozenset(),
         allows_unicode: bool = False,
         has_do: bool = True,
         has_struct_literals: bool = True,
@@ -113,6 +116,8 @@ class Dialect:
         self.members_hide_types = members_hide_types
         self.scalars = scalars
         self.keywords = keywords
+        self.vendor_suffixes = vendor_suffixes
+        self.qualifiers = qualifiers
         self.bit_functions = bit_functions or {}
         self.spellings: list[Spelling | None] = [None] * len(ops.ALL)
         for op, row in rows.items():

@@ -59,11 +59,16 @@ def _kind_of(resource: Global, profile: str) -> str:
     return "sampler" if isinstance(type, Sampler) else resource.space.name
 
 
+def _order(sampler: Global) -> tuple[int, int, str]:
+    """Samplers of different entry points may have one binding."""
+    return sampler.group, sampler.binding, sampler.name
+
+
 def _samplers_by_texture(module: Module) -> dict[Value, list[Global | None]]:
     """In the order of their bindings. None stands for loads, where there is no plain sampler for them to borrow."""
     found: dict[Value, list[Global | None]] = {}
     for texture, samplers in texture_reads(module).items():
-        used = sorted([each for each in samplers if each is not None], key=lambda each: (each.group, each.binding))
+        used = sorted([each for each in samplers if each is not None], key=_order)
         found[texture] = list(used)
         if None in samplers and all(each.type is COMPARISON_SAMPLER for each in used):
             found[texture].append(None)

@@ -170,8 +170,13 @@ SHAPES: Final = {
     "1d": "1D", "2d": "2D", "2d_array": "2DArray", "3d": "3D",
     "cube": "Cube", "cube_array": "CubeArray", "multisampled_2d": "2DMS",
 }  # fmt: skip
-ENCODINGS: Final = {"unorm": "", "snorm": "_snorm", "uint": "ui", "sint": "i", "float": "f"}
-PACKED_FORMATS: Final = {"rgb10a2unorm": "rgb10_a2", "rgb10a2uint": "rgb10_a2ui", "rg11b10ufloat": "r11f_g11f_b10f"}
+_ENCODINGS: Final = {"unorm": "", "snorm": "_snorm", "uint": "ui", "sint": "i", "float": "f"}
+IMAGE_FORMATS: Final = {
+    f"{channels}{bits}{encoding}": f"{channels}{bits}{suffix}"
+    for channels in ("r", "rg", "rgba")
+    for bits in (8, 16, 32)
+    for encoding, suffix in _ENCODINGS.items()
+} | {"rgb10a2unorm": "rgb10_a2", "rgb10a2uint": "rgb10_a2ui", "rg11b10ufloat": "r11f_g11f_b10f"}
 ES_FORMATS: Final = words("""
     rgba32f rgba16f r32f rgba8 rgba8_snorm rgba32i rgba16i rgba8i r32i rgba32ui rgba16ui rgba8ui r32ui
 """)
@@ -185,7 +190,7 @@ _TYPES: Final = (
     ]
     + [
         f"{prefix}{kind}{shape}{shadow}"
-        for prefix in ("", "i", "u")
+        for prefix in ("", "i", "u", "i64", "u64")
         for kind in ("sampler", "texture", "image")
         for shape in [*SHAPES.values(), "1DArray", "2DMSArray", "2DRect", "3DRect", "Buffer"]
         for shadow in ("", "Shadow")
@@ -195,13 +200,14 @@ KEYWORDS: Final = frozenset(_TYPES) | words("""
     active asm atomic_uint attribute break buffer case cast centroid class coherent common const continue default
     defined demote devicecoherent discard do else enum extern external false filter fixed flat float32_t float64_t for
     goto half highp if in inline inout input int32_t interface invariant isubpassInput isubpassInputMS layout long lowp
-    mediump namespace noinline nonprivate nonuniformEXT noperspective out output packed partition patch precise
+    mediump namespace noinline nonprivate noperspective out output packed partition patch precise
     precision public queuefamilycoherent readonly resource restrict return sample sampler samplerShadow
-    samplerExternalOES shadercallcoherent shared short sizeof smooth static struct subgroupcoherent subpassInput
+    shadercallcoherent shared short sizeof smooth static struct subgroupcoherent subpassInput
     subpassInputMS subroutine superp switch template terminateInvocation this true typedef uint32_t uniform union
     unsigned using usubpassInput usubpassInputMS varying void volatile while workgroupcoherent writeonly VULKAN
-    pervertexEXT pervertexNV perprimitiveEXT perprimitiveNV perviewNV taskNV nontemporal length
+    nontemporal length length64
 """)
+_SCANS: Final = ("Inclusive", "Exclusive", "Clustered")
 BUILTINS: Final = words("""
     main abs acos acosh all any asin asinh atan atanh barrier bitCount bitfieldExtract bitfieldInsert bitfieldReverse
     ceil clamp cos cosh cross degrees determinant dFdx dFdxCoarse dFdxFine dFdy dFdyCoarse dFdyFine distance dot equal
@@ -218,10 +224,26 @@ BUILTINS: Final = words("""
     min3 max3 mid3 average averageRounded absoluteDifference addSaturate subtractSaturate countLeadingZeros
     countTrailingZeros pack8 pack16 pack32 pack64 unpack8 unpack16 unpack32 allInvocations anyInvocation controlBarrier
     atomicLoad atomicStore packFloat2x16 unpackFloat2x16 packInt2x16 packUint2x16 unpackInt2x16 unpackUint2x16
+    atomicCounter atomicCounterDecrement atomicCounterIncrement memoryBarrierAtomicCounter controlBarrierArrive
+    controlBarrierWait imageAtomicLoad imageAtomicStore textureProjGrad textureProjGradOffset textureProjLod
+    textureProjLodOffset textureProjOffset multiply32x16 doubleBitsToInt64 int64BitsToDouble float16BitsToInt16
+    int16BitsToFloat16 halfBitsToInt16 halfBitsToUint16 int16BitsToHalf uint16BitsToHalf packInt2x32 packInt4x16
+    packUint2x32 packUint4x16 unpackInt2x32 unpackInt4x16 unpackUint2x32 unpackUint4x16 subgroupAllEqual
+    subgroupBallotBitCount subgroupBallotBitExtract subgroupBallotExclusiveBitCount subgroupBallotInclusiveBitCount
+    subgroupBallotFindLSB subgroupBallotFindMSB subgroupInverseBallot subgroupBarrier subgroupMemoryBarrier
+    subgroupMemoryBarrierBuffer subgroupMemoryBarrierImage subgroupMemoryBarrierShared subgroupQuadAll subgroupQuadAny
+    subgroupRotate subgroupClusteredRotate halhBitsToInt16
 """) | frozenset(
     [prefix + name for name in ATOMICS.values() for prefix in ("atomic", "imageAtomic")]
     + [name for pair in BIT_FUNCTIONS.values() for name in pair]
+    + [f"subgroup{scan}{name}" for scan in _SCANS for name in ("Add", "Mul", "Min", "Max", "And", "Or", "Xor")]
 )
+VENDOR_SUFFIXES: Final = ("AMD", "ARB", "ARM", "EXT", "KHR", "NV", "OES", "QCOM")
+# glslang cannot read one of these in a `layout` once it is the name of a type.
+LAYOUT_WORDS: Final = frozenset(IMAGE_FORMATS.values()) | words("""
+    binding constant_id depth_greater depth_less index local_size_x local_size_x_id local_size_y local_size_y_id
+    local_size_z local_size_z_id location push_constant set std140 std430
+""")
 
 _CORE: Final = {type: SCALARS[type] for type in (VOID, BOOL, I32, U32, F32)}
 _ES_ROWS: Final = {op: row for op, row in ROWS.items() if op is not ops.FMA} | {
@@ -230,7 +252,12 @@ _ES_ROWS: Final = {op: row for op, row in ROWS.items() if op is not ops.FMA} | {
     ops.DERIVATIVE_WIDTH: Spelling("fwidth", "fwidth", "fwidth"),
 }
 DIALECTS: Final = {
-    VULKAN: Dialect("GLSL", SCALARS, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
-    OPENGL: Dialect("GLSL 4.30", _CORE | {F64: SCALARS[F64]}, ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
-    ES: Dialect("GLSL ES 3.10", _CORE, _ES_ROWS, KEYWORDS, BUILTINS, BIT_FUNCTIONS),
+    profile: Dialect(
+        name, scalars, rows, KEYWORDS, BUILTINS, BIT_FUNCTIONS, vendor_suffixes=VENDOR_SUFFIXES, qualifiers=LAYOUT_WORDS
+    )
+    for profile, name, scalars, rows in [
+        (VULKAN, "GLSL", SCALARS, ROWS),
+        (OPENGL, "GLSL 4.30", _CORE | {F64: SCALARS[F64]}, ROWS),
+        (ES, "GLSL ES 3.10", _CORE, _ES_ROWS),
+    ]
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from gloam.back.text.code import Code
@@ -18,7 +17,6 @@ from gloam.core.types import F32, I32, READ, READ_WRITE, U32, WRITE, Value, vect
 from gloam.ir.module import Global, Instruction, Module
 
 ACCESS_QUALIFIERS: Final = {READ: "readonly ", WRITE: "writeonly ", READ_WRITE: ""}
-FORMAT: Final = re.compile(r"([rgba]+\d+)([a-z]+)")
 
 
 class GlslTextures(Printer):
@@ -45,10 +43,7 @@ class GlslTextures(Printer):
 
     def image_format(self, type: Texture) -> str:
         """The format as a layout qualifier, or nothing if GLSL has no name for it and needs none."""
-        format = tables.PACKED_FORMATS.get(type.format, "")
-        plain = FORMAT.fullmatch(type.format)
-        if plain is not None and type.format != "bgra8unorm":
-            format = plain[1] + tables.ENCODINGS[plain[2]]
+        format = tables.IMAGE_FORMATS.get(type.format, "")
         if self.profile == ES:
             if format not in tables.ES_FORMATS or (type.access == READ_WRITE and not format.startswith("r32")):
                 self.refuse(f"image like {type.name}")

@@ -221,10 +221,8 @@ class HlslPrinter(HlslResources):
     def varying_declarator(self, entry: EntryPoint, variable: Global, name: str) -> str:
         varying, is_input, qualifiers = varying_of(variable), variable.space is INPUT, ""
         if varying.builtin == "clip_distances":
-            count = varying.type.count
-            rows = [
-                f"float{min(count - at, 4)} {name}{at // 4} : SV_ClipDistance{at // 4}" for at in range(0, count, 4)
-            ]
+            count = varying.type.count  # No name from the source starts with `_`.
+            rows = [f"float{min(count - at, 4)} _clip{at // 4} : SV_ClipDistance{at // 4}" for at in range(0, count, 4)]
             return ";\n    ".join(rows)
         if varying.builtin:
             semantic = tables.SEMANTICS[varying.builtin] + tables.DEPTH_MODES[varying.depth_mode]
@@ -239,7 +237,7 @@ class HlslPrinter(HlslResources):
         return f"{qualifiers}{self.declarator(varying.type, name)} : {semantic}"
 
     def clip_distance(self, place: str, index: int) -> str:
-        return f"{place}{index // 4}{LANES[index % 4]}"
+        return f"{self.returned}._clip{index // 4}{LANES[index % 4]}"
 
 
 def _register(resource: Global) -> str:

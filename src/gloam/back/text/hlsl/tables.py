@@ -141,7 +141,8 @@ KEYWORDS: Final = (
         static static_cast string struct switch tbuffer technique technique10 technique11 template texture texture1D
         texture2D texture3D textureCUBE this throw triangle triangleadj true try typedef typename uniform union unorm
         unsigned using vector vertexfragment vertices virtual void volatile while
-        This each expand let var func import module extension property get set is as none nullptr
+        This each expand let var func import module extension property get set is as none nullptr defer functype no_diff
+        size_t spirv_asm typealias SubpassInputMS VULKAN
     """)
 )
 BUILTINS: Final = words("""

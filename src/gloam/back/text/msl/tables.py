@@ -138,7 +138,7 @@ KEYWORDS: Final = (
         threadgroup_imageblock throw true try typedef typeid typename typeof union unsigned using vertex virtual void
         volatile wchar_t while xor xor_eq array atomic_int atomic_uint sampler NULL NAN INFINITY HUGE_VALF HUGE_VALH
         MAXFLOAT MAXHALF CHAR_BIT CHAR_MAX CHAR_MIN INT_MAX INT_MIN LONG_MAX LONG_MIN SHRT_MAX SHRT_MIN UCHAR_MAX
-        UINT_MAX ULONG_MAX USHRT_MAX FP_ILOGB0 FP_ILOGBNAN
+        UINT_MAX ULONG_MAX USHRT_MAX FP_ILOGB0 FP_ILOGBNAN char8_t
     """)
 )
 # What `using namespace metal` brings in.

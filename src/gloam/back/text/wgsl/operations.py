@@ -159,7 +159,7 @@ class WgslOperations(Printer):
         if op is ops.BARRIER:
             if not instruction.immediate & ops.WITHOUT_WAITING:  # WGSL cannot order memory without waiting.
                 for memory in [each for each in BARRIERS if instruction.immediate & each] or [ops.WORKGROUP_MEMORY]:
-                    self.line(f"{NAMES[op, memory]}();")
+                    self.line(BARRIERS[memory])
                     self.barriers.append(instruction.span)
             return UNSET
         if op.name.startswith("atomic") and not isinstance(operands[0].type.element, Atomic):

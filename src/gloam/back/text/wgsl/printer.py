@@ -9,7 +9,7 @@ from gloam.back.text.printer import Written, is_interpolated, varying_of
 from gloam.back.text.slots import BindingMap
 from gloam.back.text.structs import has_natural_strides
 from gloam.back.text.wgsl.operations import WgslOperations
-from gloam.back.text.wgsl.tables import BUILTIN_EXTENSIONS, DIALECT, EXPANDED
+from gloam.back.text.wgsl.tables import BARRIERS, BUILTIN_EXTENSIONS, DIALECT, EXPANDED
 from gloam.core import ops
 from gloam.core.constants import Override
 from gloam.core.layout import WGSL_UNIFORM
@@ -65,7 +65,7 @@ class WgslPrinter(WgslOperations):
             analyse(self.written.text, "", None)
         except ShaderError as error:
             for line in [each.line for each in error.diagnostics if each.code == "uniformity"]:
-                earlier = sum(["Barrier();" in text for text in self.written.text.split("\n")[: line - 1]])
+                earlier = sum([text.strip() in BARRIERS.values() for text in self.written.text.split("\n")[: line - 1]])
                 self.span = self.barriers[min(earlier, len(self.barriers) - 1)]
                 self.refuse("barrier in control flow that it cannot prove uniform")
 

@@ -15,7 +15,10 @@ EXPANDED: Final = (ops.PACK_4X8, ops.PACK_4X8_CLAMPED, ops.UNPACK_4X8, ops.DOT_4
 NAMES: Final = {(row.op, row.immediate): row.name for row in FUNCTIONS}
 ROW_BY_OP: Final = {row.op: row for row in FUNCTIONS if row.matching == BY_SIGNATURE}
 SHORT_SCALARS: Final[dict[Type, str]] = {F32: "f", F16: "h", I32: "i", U32: "u"}
-BARRIERS: Final = (ops.WORKGROUP_MEMORY, ops.STORAGE_MEMORY, ops.TEXTURE_MEMORY)
+BARRIERS: Final = {
+    memory: f"{NAMES[ops.BARRIER, memory]}();"
+    for memory in (ops.WORKGROUP_MEMORY, ops.STORAGE_MEMORY, ops.TEXTURE_MEMORY)
+}
 SAMPLE_SUFFIXES: Final = {
     textures.WITH_REFERENCE: "Compare",
     textures.WITH_BIAS: "Bias",
