@@ -79,7 +79,6 @@ def _check_member(checker: Checker, user: Node, struct: Struct, index: int, spac
     member = struct.members[index]
     declaration = checker.structures.get(struct)
     node = user if declaration is None else declaration.members[index]
-    subject = f"`{struct.name}.{member.name}` ({member.type.name}) at offset {member.offset}"
     required = required_alignment(member.type, rules)
     before = struct.members[max(index - 1, 0)]
     room = round_up(before.type.size, rules.aggregate_floor)
@@ -89,6 +88,7 @@ def _check_member(checker: Checker, user: Node, struct: Struct, index: int, spac
     elif index and isinstance(before.type, Struct) and member.offset - before.offset < room:
         fault, label = f"is within {room} bytes of the struct `{before.name}`", "give it `@align(16)`"
     if fault:
+        subject = f"`{struct.name}.{member.name}` ({member.type.name}) at offset {member.offset}"
         error = checker.error(node, "layout", f"{subject} {fault}", label)
         error.note(f"`{struct.name}` is used in the {space.name} address space here", checker.place(user))
     check_layout(checker, node, member.type, space)

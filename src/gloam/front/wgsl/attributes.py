@@ -49,10 +49,11 @@ def sort_attributes(checker: Checker, attributes: list[Attribute], place: str) -
     found: dict[str, Attribute] = {}
     for attribute in attributes:
         name = attribute.text
-        if name not in ATTRIBUTES:
+        row = ATTRIBUTES.get(name)
+        if row is None:
             checker.error(attribute, "attribute", f"there is no attribute `@{name}`", did_you_mean(name, ATTRIBUTES))
             continue
-        places, least, most = ATTRIBUTES[name]
+        places, least, most = row
         if place not in places:
             checker.error(
                 attribute, "attribute", f"`@{name}` cannot stand here", f"it belongs on {' or '.join(places)}"
@@ -72,20 +73,20 @@ def integer_argument(checker: Checker, attribute: Attribute | None, low: int, hi
     if attribute is None:
         return -1
     argument = attribute.arguments[0]
-    what = f"the argument of `@{attribute.text}`"
     expressions.check_value(checker, argument)
     type = make_concrete(checker, argument)
     if type is POISON:
         return -1
     if type is not I32 and type is not U32:
-        checker.reject(argument, "type-mismatch", f"{what} must be i32 or u32, but this is {type.name}")
+        code, fault = "type-mismatch", f"i32 or u32, but this is {type.name}"
     elif argument.stage != CONST or argument.value is None:
-        checker.reject(argument, "not-constant", f"{what} must be a const-expression")
+        code, fault = "not-constant", "a const-expression"
     elif not low <= argument.value.integer <= high:
         bounds = f"at least {low}" if argument.value.integer < low else f"at most {high}"
-        checker.reject(argument, "out-of-range", f"{what} must be {bounds}, but this is {argument.value.integer}")
+        code, fault = "out-of-range", f"{bounds}, but this is {argument.value.integer}"
     else:
         return argument.value.integer
+    checker.reject(argument, code, f"the argument of `@{attribute.text}` must be {fault}")
     return -1
 
 

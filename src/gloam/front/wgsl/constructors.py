@@ -66,7 +66,7 @@ def check_construction(checker: Checker, call: Call, type: Type) -> None:
         return
     op = ops.CONVERT if is_conversion(type, arguments) else ops.CONSTRUCT
     if op is ops.CONVERT:
-        fits = _check_conversion(checker, type, arguments[0])
+        fits = not converts(arguments[0].type, type) or convert(checker, arguments[0], type)
     elif isinstance(type, (Scalar, Shaped)):
         fits = _check_components(checker, call, type)
     else:
@@ -89,10 +89,6 @@ def is_conversion(type: Type, arguments: list[Expression]) -> bool:
     source = arguments[0].type
     same_depth = isinstance(source, (Scalar, Shaped)) and source.depth == type.depth
     return same_depth and source.count == type.count and source.element.count == type.element.count
-
-
-def _check_conversion(checker: Checker, type: Type, argument: Expression) -> bool:
-    return convert(checker, argument, type) if converts(argument.type, type) else True
 
 
 def _check_components(checker: Checker, call: Call, type: Type) -> bool:

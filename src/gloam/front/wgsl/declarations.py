@@ -1,8 +1,8 @@
-"""Checks a module's directives, and its declarations in an order where each follows those that it needs."""
+"""Checks a module's directives and declarations. Each declaration must follow those that it needs."""
 
 from gloam.core.textures import is_handle
 from gloam.core.types import FUNCTION, POISON, PRIVATE, VOID, Array, Pointer, StructBuilder, Type
-from gloam.front.wgsl import attributes, stage_interface, tokens, values
+from gloam.front.wgsl import attributes, entry_points, stage_interface, tokens, values
 from gloam.front.wgsl.address_spaces import check_layout
 from gloam.front.wgsl.attributes import apply_filters, integer_argument, is_one_of, sort_attributes
 from gloam.front.wgsl.checker import Checker
@@ -15,10 +15,10 @@ from gloam.front.wgsl.tree import (
     Attribute,
     Declaration,
     Function,
-    Name,
     Structure,
     Typed,
     Valued,
+    Word,
 )
 from gloam.front.wgsl.type_specifiers import is_plain, resolve_type, within_limits
 from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX
@@ -27,15 +27,10 @@ from gloam.source.limits import MAX_MEMBERS, MAX_PARAMETERS
 
 def check_directives(checker: Checker) -> None:
     unit = checker.unit
-    for words, known, what in [
-        (unit.enables, ENABLE_EXTENSIONS, "an extension that can be enabled"),
-        (unit.requires, LANGUAGE_EXTENSIONS, "a language extension"),
-    ]:
-        for word in words:
-            if is_one_of(checker, word, known, what, "extension"):
-                if word.text not in checker.features:
-                    checker.error(word, "extension", f"`{word.text}` is not among the features given")
-                checker.enabled.add(word.text)
+    for word in unit.enables:
+        _enable(checker, word, ENABLE_EXTENSIONS, "an extension that can be enabled")
+    for word in unit.requires:
+        _enable(checker, word, LANGUAGE_EXTENSIONS, "a language extension")
     if "subgroup_size_control" in checker.enabled:
         checker.enabled.add("subgroups")
     checker.has_f16 = "f16" in checker.enabled
@@ -44,47 +39,11 @@ def check_directives(checker: Checker) -> None:
         apply_filters(checker, unit.filters, may_repeat=True)
 
 
-def in_dependency_order(checker: Checker, roots: list[Declaration]) -> list[Declaration]:
-    """The roots and all that they need, each after what it needs. Cycles are reported."""
-    order: list[Declaration] = []
-    finished: dict[Declaration, bool] = {}
-    for root in roots:
-        if root in finished:
-            continue
-        finished[root] = False
-        path, positions = [root], [0]
-        while path:
-            current = path[-1]
-            uses = current.uses
-            position = positions[-1]
-            while position < len(uses):
-                needed = uses[position].declaration
-                position += 1
-                if needed is None:
-                    continue
-                state = finished.get(needed)
-                if state is None:
-                    finished[needed] = False
-                    positions[-1] = position
-                    path.append(needed)
-                    positions.append(0)
-                    break
-                if not state:
-                    _report_cycle(checker, path[path.index(needed) :], uses[position - 1])
-            else:
-                finished[current] = True
-                order.append(path.pop())
-                positions.pop()
-    return order
-
-
-def _report_cycle(checker: Checker, cycle: list[Declaration], use: Name) -> None:
-    names = [f"`{declaration.name}`" for declaration in cycle + cycle[:1]]
-    label = " -> ".join(names if len(names) < 8 else names[:3] + ["..."] + names[-3:])
-    fault = (
-        "calls itself, and WGSL has no recursion" if isinstance(cycle[0], Function) else "is defined in terms of itself"
-    )
-    checker.error(use, "cycle", f"{names[0]} {fault}", label if len(cycle) > 1 else "")
+def _enable(checker: Checker, word: Word, known: tuple[str, ...], what: str) -> None:
+    if is_one_of(checker, word, known, what, "extension"):
+        if word.text not in checker.features:
+            checker.error(word, "extension", f"`{word.text}` is not among the features given")
+        checker.enabled.add(word.text)
 
 
 def check_declaration(checker: Checker, declaration: Declaration) -> None:
@@ -141,13 +100,9 @@ def _member_type(checker: Checker, member: Typed, is_last: bool) -> Type:
     is_open = isinstance(type, Array) and not type.count and type.length is None
     if type is POISON or (is_plain(type) and type.is_sized) or (is_open and is_last):
         return type
-    why = (
-        "only the last member can be sized at run time"
-        if is_open
-        else "its size is not fixed"
-        if is_plain(type)
-        else "it is not plain data"
-    )
+    why = "its size is not fixed" if is_plain(type) else "it is not plain data"
+    if is_open:
+        why = "only the last member can be sized at run time"
     checker.error(member.declared_type, "invalid-type", f"this member cannot be {type.name}", why)
     return POISON
 
@@ -193,7 +148,7 @@ def _check_function(checker: Checker, function: Function) -> None:
         )
     function.is_sound = checker.reporter.error_count + checker.poisoned == faults and not function.has_syntax_error
     if is_entry:
-        stage_interface.check_entry_point(checker, function)
+        entry_points.check_entry_point(checker, function)
 
 
 def _check_function_attributes(checker: Checker, function: Function) -> None:
@@ -206,7 +161,7 @@ def _check_function_attributes(checker: Checker, function: Function) -> None:
     function.must_use = "must_use" in found
     if function.must_use and function.result is None:
         checker.error(found["must_use"], "attribute", "`@must_use` needs a function that returns a value")
-    stage_interface.check_sizes(checker, function, found)
+    entry_points.check_sizes(checker, function, found)
     if "diagnostic" in found:
         apply_filters(checker, function.attributes)
 

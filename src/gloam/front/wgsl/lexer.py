@@ -12,21 +12,25 @@ from gloam.core.constants import FALSE, Constant, integer, real, round_real
 from gloam.core.types import ABSTRACT_FLOAT, ABSTRACT_INT, F32, I32, U32
 from gloam.front.wgsl import tokens
 from gloam.front.wgsl.literals import read_number
+from gloam.front.wgsl.predeclared import PREDECLARED
+from gloam.front.wgsl.symbols import SymbolTable
 from gloam.front.wgsl.tree import Symbol
 from gloam.source.files import SourceFile
 
-WORD: Final = bytes([chr(byte).isalnum() or byte == 95 if byte < 128 else 0 for byte in range(256)])
+WORD: Final = bytes([chr(byte).isalnum() or byte == ord("_") if byte < 128 else 0 for byte in range(256)])
+IN_PLAIN_LIST: Final = bytes([WORD[byte] or chr(byte) in " ,." for byte in range(256)])
 POWERS_OF_TEN: Final = [10.0**power for power in range(23)]  # All that a double holds exactly.
 LINE_BREAKS: Final = "\x85\u2028\u2029"
 BLANKS: Final = LINE_BREAKS + "\u200e\u200f"
-MULTIPLIER: Final[i64] = (
-    hash("gloam") & 0xFFFFF8 | 0x1000005
-)  # It differs by process, so names cannot be made to collide.
+# It differs by process, so names cannot be made to collide.
+MULTIPLIER: Final[i64] = hash("gloam") & 0xFFFFF8 | 0x1000005
 NO_SYMBOL: Final = Symbol(b"", 0, tokens.INVALID, "", None)
 
 
 class Lexer:
-    def __init__(self, file: SourceFile) -> None:
+    """`known` has the words that mean something in any source. It is only read, so all lexers can share one."""
+
+    def __init__(self, file: SourceFile, known: SymbolTable) -> None:
         self.data = file.data + b"\0\0"  # So that a loop stops, and a byte of lookahead is safe, without a test.
         self.base: i64 = file.base
         self.kind: i64 = tokens.END
@@ -37,8 +41,8 @@ class Lexer:
         self.number: Constant = FALSE
         self.fault = ""
         self.template_end: i64 = -1  # Where the innermost open template list closes.
-        self.buckets: list[Symbol | None] = [None] * 128
-        self.symbol_count: i64 = 0
+        self.symbols = SymbolTable()
+        self.known = known
         self.template_ends: dict[int, int] = {}
         self.discovered_to: i64 = 0
 
@@ -48,12 +52,11 @@ class Lexer:
         self.previous_end = position
         while True:
             byte: i64 = data[position]
-            if byte == 32 or 9 <= byte <= 13:
+            if byte == ord(" ") or 9 <= byte <= 13:
                 position += 1
-            elif byte == 47 and (data[position + 1] == 47 or data[position + 1] == 42):
-                after = (
-                    self._line_comment_end(position) if data[position + 1] == 47 else self._block_comment_end(position)
-                )
+            elif byte == ord("/") and (data[position + 1] == ord("/") or data[position + 1] == ord("*")):
+                is_line = data[position + 1] == ord("/")
+                after = self._line_comment_end(position) if is_line else self._block_comment_end(position)
                 if after < 0:
                     self._invalid(position, len(data) - 2, "this comment is never closed")
                     return
@@ -63,7 +66,7 @@ class Lexer:
             else:
                 position += _sequence_length(byte)
         self.start = position
-        if 48 <= byte <= 57 or (byte == 46 and 48 <= data[position + 1] <= 57):
+        if ord("0") <= byte <= ord("9") or (byte == ord(".") and ord("0") <= data[position + 1] <= ord("9")):
             self._number(position)
         elif byte >= 128 or WORD[byte]:
             self._word(position)
@@ -84,10 +87,10 @@ class Lexer:
             if following == byte and tokens.DOUBLED[kind]:
                 kind = tokens.DOUBLED[kind]
                 end += 1
-            elif following == 62 and kind == tokens.MINUS:
+            elif following == ord(">") and kind == tokens.MINUS:
                 kind = tokens.ARROW
                 end += 1
-            if self.data[end] == 61 and tokens.WITH_EQUALS[kind]:
+            if self.data[end] == ord("=") and tokens.WITH_EQUALS[kind]:
                 kind = tokens.WITH_EQUALS[kind]
                 end += 1
         elif byte == 0:
@@ -118,32 +121,16 @@ class Lexer:
             self._invalid(start, start + 1, "the text here is not UTF-8" if character == "\ufffd" else fault)
             return
         self.end = position
-        symbol = self.buckets[(hash ^ hash >> 14) & len(self.buckets) - 1]
-        while symbol is not None and (symbol.hash != hash or not _spells(symbol.data, data, start, position)):
-            symbol = symbol.next
-        self.symbol = self._new_symbol(data[start:position], hash) if symbol is None else symbol
+        self.symbol = self.symbols.find(data, start, position, hash) or self._new_symbol(start, position, hash)
         self.kind = self.symbol.kind
 
-    def _new_symbol(self, data: bytes, hash: i64) -> Symbol:
-        self.symbol_count += 1
-        if self.symbol_count > len(self.buckets):
-            old = self.buckets
-            self.buckets = [None] * (len(old) * 4)
-            for moved in old:
-                while moved is not None:
-                    following = moved.next
-                    self._link(moved)
-                    moved = following
-        name = data.decode("utf-8")
-        kind = tokens.RESERVED if name.startswith("__") else tokens.WORD_KINDS.get(name, tokens.IDENTIFIER)
-        symbol = Symbol(data, hash, kind, name, None)
-        self._link(symbol)
-        return symbol
-
-    def _link(self, symbol: Symbol) -> None:
-        bucket = (symbol.hash ^ symbol.hash >> 14) & len(self.buckets) - 1
-        symbol.next = self.buckets[bucket]
-        self.buckets[bucket] = symbol
+    def _new_symbol(self, start: i64, end: i64, hash: i64) -> Symbol:
+        known = self.known.find(self.data, start, end, hash)
+        if known is not None:
+            return self.symbols.add(Symbol(known.data, hash, known.kind, known.name, known.predeclared))
+        word = self.data[start:end]
+        kind = tokens.RESERVED if word[0] == ord("_") and word.startswith(b"__") else tokens.IDENTIFIER
+        return self.symbols.add(Symbol(word, hash, kind, word.decode("utf-8"), None))
 
     def _number(self, start: i64) -> None:
         """Up to 15 digits, scaled by an exact power of ten, round correctly with one operation."""
@@ -153,9 +140,9 @@ class Lexer:
         point: i64 = -1
         while digits < 100_000_000_000_000:
             byte: i64 = data[position]
-            if 48 <= byte <= 57:
-                digits = digits * 10 + byte - 48
-            elif byte == 46 and point < 0:
+            if ord("0") <= byte <= ord("9"):
+                digits = digits * 10 + byte - ord("0")
+            elif byte == ord(".") and point < 0:
                 point = position
             else:
                 break
@@ -164,16 +151,16 @@ class Lexer:
         self.fault = ""
         suffix: i64 = data[position]
         self.end = position + 1 if WORD[suffix] else position
-        if point >= 0 and position - point <= 23 and (suffix == 102 or not WORD[suffix]):
+        if point >= 0 and position - point <= 23 and (suffix == ord("f") or not WORD[suffix]):
             value = float(digits) / POWERS_OF_TEN[position - point - 1]
-            self.number = real(F32, round_real(F32, value)) if suffix == 102 else real(ABSTRACT_FLOAT, value)
+            self.number = real(F32, round_real(F32, value)) if suffix == ord("f") else real(ABSTRACT_FLOAT, value)
         elif (
             point < 0
             and digits <= 0x7FFFFFFF
-            and (data[start] != 48 or position == start + 1)
-            and (suffix == 105 or suffix == 117 or not WORD[suffix])
+            and (data[start] != ord("0") or position == start + 1)
+            and (suffix == ord("i") or suffix == ord("u") or not WORD[suffix])
         ):
-            self.number = integer(I32 if suffix == 105 else U32 if suffix == 117 else ABSTRACT_INT, digits)
+            self.number = integer(I32 if suffix == ord("i") else U32 if suffix == ord("u") else ABSTRACT_INT, digits)
         else:
             number = read_number(data, start)
             self.end, self.number, self.fault = number.end, number.value, number.fault
@@ -195,10 +182,10 @@ class Lexer:
         data = self.data
         depth: i64 = 0
         while data[position]:
-            if data[position] == 47 and data[position + 1] == 42:
+            if data[position] == ord("/") and data[position + 1] == ord("*"):
                 depth += 1
                 position += 1
-            elif data[position] == 42 and data[position + 1] == 47:
+            elif data[position] == ord("*") and data[position + 1] == ord("/"):
                 depth -= 1
                 position += 1
                 if depth == 0:
@@ -210,10 +197,13 @@ class Lexer:
         """Where the `>` is that closes the current `<`, which follows a word; -1 if it is a comparison."""
         data = self.data
         position = self.end
-        while WORD[data[position]]:
+        while IN_PLAIN_LIST[data[position]]:  # Most are settled by the first other character.
             position += 1
-        if data[position] == 62:
+        byte: i64 = data[position]
+        if byte == ord(">"):
             return position
+        if byte == ord(")") or byte == ord(";") or byte == ord("{"):
+            return -1
         start = self.start
         if start >= self.discovered_to:
             previous_end, template_end = self.previous_end, self.template_end
@@ -236,7 +226,7 @@ class Lexer:
             if kind == tokens.LESS and after_word:
                 starts.append(self.start)
                 depths.append(depth)
-            elif self.data[self.start] == 62 and depths[-1] == depth:
+            elif self.data[self.start] == ord(">") and depths[-1] == depth:
                 self.template_ends[starts.pop()] = self.start
                 depths.pop()
                 self.end = self.start + 1
@@ -252,18 +242,22 @@ class Lexer:
         self.discovered_to = self.start
 
 
-def _spells(word: bytes, data: bytes, start: i64, end: i64) -> bool:
-    if len(word) != end - start:
-        return False
-    for offset in range(end - start):
-        if word[offset] != data[start + offset]:
-            return False
-    return True
-
-
 def _sequence_length(first_byte: i64) -> i64:
     return 2 if first_byte < 0xE0 else 3 if first_byte < 0xF0 else 4
 
 
 def _character(data: bytes, position: i64) -> str:
     return data[position : position + 4].decode("utf-8", "replace")[0]
+
+
+def _known_words() -> SymbolTable:
+    words = [*tokens.WORD_KINDS, *PREDECLARED]
+    lexer = Lexer(SourceFile("", " ".join(words).encode(), 0), SymbolTable())
+    for word in words:
+        lexer.advance()
+        lexer.symbol.kind = tokens.WORD_KINDS.get(word, tokens.IDENTIFIER)
+        lexer.symbol.predeclared = PREDECLARED.get(word)
+    return lexer.symbols
+
+
+KNOWN_WORDS: Final = _known_words()

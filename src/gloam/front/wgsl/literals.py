@@ -7,7 +7,10 @@ from gloam.core.types import ABSTRACT_FLOAT, ABSTRACT_INT, F16, F32, I32, U32, S
 
 SUFFIXES: Final = {ord("i"): I32, ord("u"): U32, ord("f"): F32, ord("h"): F16}
 MAX_DIGITS: Final = 400  # Of an integer or an exponent: with more, it is out of range whatever they are.
-DIGITS: Final = bytes([1 if 48 <= byte <= 57 else 2 if chr(byte) in "abcdefABCDEF" else 0 for byte in range(256)])
+LOWER_CASE: Final = 32  # The bit that makes a letter small.
+DIGITS: Final = bytes(
+    [1 if chr(byte) in "0123456789" else 2 if chr(byte) in "abcdefABCDEF" else 0 for byte in range(256)]
+)
 
 
 class Number:
@@ -21,14 +24,15 @@ class Number:
 
 def read_number(data: bytes, start: int) -> Number:
     """`data` must end in two bytes that no literal has."""
-    is_hex = data[start] == 48 and data[start + 1] | 32 == 120 and DIGITS[data[start + 2 + (data[start + 2] == 46)]] > 0
+    is_hex = data[start] == ord("0") and data[start + 1] | LOWER_CASE == ord("x")
+    is_hex = is_hex and DIGITS[data[start + 2 + (data[start + 2] == ord("."))]] > 0
     first = start + 2 if is_hex else start
     whole_end = _digits_end(data, first, is_hex)
-    fraction_end = end = _digits_end(data, whole_end + 1, is_hex) if data[whole_end] == 46 else whole_end
-    if data[end] | 32 == (112 if is_hex else 101):
-        power = end + 2 if data[end + 1] == 43 or data[end + 1] == 45 else end + 1
+    fraction_end = end = _digits_end(data, whole_end + 1, is_hex) if data[whole_end] == ord(".") else whole_end
+    if data[end] | LOWER_CASE == (ord("p") if is_hex else ord("e")):
+        power = end + 2 if data[end + 1] == ord("+") or data[end + 1] == ord("-") else end + 1
         end = _digits_end(data, power, False) if DIGITS[data[power]] == 1 else end
-    if end == whole_end and not is_hex and data[start] == 48:
+    if end == whole_end and not is_hex and data[start] == ord("0"):
         end = whole_end = start + 1  # Only a float may have leading zeros.
     text = data[start:end].decode("ascii")
     suffix = SUFFIXES.get(data[end])

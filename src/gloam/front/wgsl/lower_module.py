@@ -4,10 +4,10 @@ from gloam.core.constants import Override, u32
 from gloam.core.types import Array, Buffer, Value
 from gloam.front.wgsl import tokens
 from gloam.front.wgsl.checker import Checker
-from gloam.front.wgsl.declarations import in_dependency_order
+from gloam.front.wgsl.dependencies import in_dependency_order
+from gloam.front.wgsl.entry_points import variables_in
 from gloam.front.wgsl.lower_expressions import Lowered
 from gloam.front.wgsl.lower_statements import FunctionLowerer
-from gloam.front.wgsl.stage_interface import variables_in
 from gloam.front.wgsl.tree import Declaration, Expression, Function, Structure, Valued
 from gloam.front.wgsl.type_specifiers import named_override
 from gloam.ir import module as ir

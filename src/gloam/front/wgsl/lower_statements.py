@@ -57,7 +57,10 @@ class FunctionLowerer(ExpressionLowerer):
         elif isinstance(statement, tree.Jump):
             self._jump(statement)
         elif isinstance(statement, tree.Evaluation):
-            (self.place if isinstance(statement.expression.type, Pointer) else self.value)(statement.expression)
+            if isinstance(statement.expression.type, Pointer):
+                self.place(statement.expression)
+            else:
+                self.value(statement.expression)
         elif isinstance(statement, tree.Loop):
             self._loop(statement)
         elif isinstance(statement, tree.Switch):

@@ -4,7 +4,7 @@ from gloam.core.types import POISON, Type
 from gloam.front.builtins import Builtin
 from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.habits import HABITS
-from gloam.front.wgsl.predeclared import PREDECLARED, Enumerant, Generator, predeclared
+from gloam.front.wgsl.predeclared import PREDECLARED, Enumerant, Generator
 from gloam.front.wgsl.tree import Alias, Declaration, Function, Name, Structure
 from gloam.source.report import did_you_mean
 
@@ -14,7 +14,7 @@ def resolve(name: Name) -> object:
     if name.declaration is None:
         name.declaration = name.symbol.declaration
         if name.declaration is None:
-            return predeclared(name.symbol)
+            return name.symbol.predeclared
     return name.declaration
 
 

@@ -1,5 +1,7 @@
 """Applies a built-in function or operator to checked arguments: picks the overload, converts, and folds."""
 
+from typing import Final
+
 from mypy_extensions import i64
 
 from gloam.core.constants import Constant
@@ -11,18 +13,20 @@ from gloam.front.wgsl.checker import Checker
 from gloam.front.wgsl.conversions import convert
 from gloam.front.wgsl.tree import CONST, RUNTIME, Call, Expression
 
+MAX_ARGUMENTS: Final = 10  # More than any built-in takes.
+
 
 def apply_builtin(
     checker: Checker, expression: Expression, builtin: Builtin, arguments: list[Expression]
 ) -> Resolution | None:
     """Sets the type, stage and value of `expression`, or reports why it cannot."""
     stage: i64 = CONST
-    key = 1
+    key = 1 if len(arguments) <= MAX_ARGUMENTS else 0  # It stays 0 where no overload can match.
     for argument in arguments:
         if argument.type is POISON:
             return None
         stage = max(stage, argument.stage)
-        key = key * FINITE_IDS + argument.type.id if argument.type.id < FINITE_IDS and key < 1 << 100 else 0
+        key = key * FINITE_IDS + argument.type.id if key and argument.type.id < FINITE_IDS else 0
     key = key * 2 + (stage == CONST)
     resolution = builtin.resolutions.get(key)
     if resolution is None:

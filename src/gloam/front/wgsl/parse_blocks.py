@@ -27,9 +27,7 @@ class BlockParser(ExpressionParser):
         self.skipped: set[str] = set()  # The words of this function's broken statements, which may declare them.
         self.depth: i64 = 0
         self.locals: list[Declaration] = []
-        # For each local in scope, its symbol and what that named before.
-        self.declared: list[Symbol] = []
-        self.shadowed: list[Declaration | None] = []
+        self.declared: list[Symbol] = []  # Those of the locals in scope.
         self.scope_start: i64 = 0
         self.next_declaration: i64 = 0  # Where to go back to, if an unclosed function ran into its attributes.
 
@@ -54,14 +52,14 @@ class BlockParser(ExpressionParser):
             if local.start < start:
                 return
             local.scope_end = self.base + self.start
-            self.declared.pop().local = self.shadowed.pop()
+            self.declared.pop().local = local.shadowed
 
     def declare(self, symbol: Symbol, declaration: Declaration) -> None:
         earlier = symbol.local
         if earlier is not None and earlier.start >= self.scope_start:
             self.redeclared(declaration, earlier)
         self.declared.append(symbol)
-        self.shadowed.append(earlier)
+        declaration.shadowed = earlier
         self.locals.append(declaration)
         symbol.local = declaration
 

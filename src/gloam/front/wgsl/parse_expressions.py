@@ -8,7 +8,7 @@ from gloam.core.constants import FALSE, TRUE
 from gloam.core.types import ABSTRACT_FLOAT, ABSTRACT_INT, POISON
 from gloam.front.wgsl import tokens
 from gloam.front.wgsl.habits import HABITS
-from gloam.front.wgsl.lexer import Lexer
+from gloam.front.wgsl.lexer import KNOWN_WORDS, Lexer
 from gloam.front.wgsl.tree import (
     NO_ATTRIBUTES,
     Attribute,
@@ -36,7 +36,7 @@ class Abandoned(Exception):
 
 class ExpressionParser(Lexer):
     def __init__(self, file: SourceFile, reporter: Reporter) -> None:
-        super().__init__(file)
+        super().__init__(file, KNOWN_WORDS)
         self.reporter = reporter
         self.nesting: i64 = 0
         self.last_error: i64 = -1
@@ -224,13 +224,7 @@ class ExpressionParser(Lexer):
             self.kind, self.end = tokens.MINUS, self.start + 1
         kind = self.kind
         result: Expression
-        if (
-            kind == tokens.MINUS
-            or kind == tokens.BANG
-            or kind == tokens.TILDE
-            or kind == tokens.STAR
-            or kind == tokens.AMPERSAND
-        ):
+        if kind in (tokens.MINUS, tokens.BANG, tokens.TILDE, tokens.STAR, tokens.AMPERSAND):
             start = self.base + self.start
             self.advance()
             result = _prefixed(start, kind, self.unary())

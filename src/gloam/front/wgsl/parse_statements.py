@@ -74,11 +74,7 @@ class StatementParser(BlockParser):
         start = self.base + self.start
         self.owner = self.start
         statement: Statement
-        if (
-            kind == tokens.AT
-            or kind == tokens.OPEN_BRACE
-            or kind in (tokens.IF, tokens.FOR, tokens.WHILE, tokens.LOOP, tokens.SWITCH)
-        ):
+        if kind in (tokens.AT, tokens.OPEN_BRACE, tokens.IF, tokens.FOR, tokens.WHILE, tokens.LOOP, tokens.SWITCH):
             return self._compound_statement()
         if kind == tokens.RETURN or kind == tokens.BREAK or kind == tokens.CONTINUE or kind == tokens.DISCARD:
             end = self.base + self.end
@@ -131,15 +127,10 @@ class StatementParser(BlockParser):
         if self.accept(tokens.UNDERSCORE):
             self.expect(tokens.ASSIGN)
             return Evaluation(start, self.expression(), True)
-        if kind != tokens.IDENTIFIER and kind not in (
-            tokens.RESERVED,
-            tokens.OPEN_PAREN,
-            tokens.STAR,
-            tokens.AMPERSAND,
-        ):
+        if kind not in (tokens.IDENTIFIER, tokens.RESERVED, tokens.OPEN_PAREN, tokens.STAR, tokens.AMPERSAND):
             self.expected("a statement")
         first_word = self.symbol.name
-        if first_word == "do" and kind == tokens.RESERVED:
+        if kind == tokens.RESERVED and first_word == "do":
             self.fail("WGSL has no `do`", "write `loop { ... continuing { break if !condition; } }`")
         target = self.unary()
         operator = self.kind

@@ -34,8 +34,8 @@ def parse(file: SourceFile, reporter: Reporter) -> Unit:
     """Reports the syntax errors, and gives a tree of the rest in which each module-scope use is resolved."""
     if len(file.data) > MAX_WGSL_BYTES:
         reporter.stop(0, "limit", f"a source file may have at most {MAX_WGSL_BYTES >> 20} MiB")
-    null = file.data.find(b"\0")
-    if null >= 0:
+    if b"\0" in file.data:
+        null = file.data.find(b"\0")
         cause = "this file seems to be UTF-16; save it as UTF-8" if null < 4 else "WGSL cannot contain a null character"
         reporter.stop(make_span(file.base + null, file.base + null + 1), "syntax", cause)
     unit = Parser(file, reporter, False).unit()
@@ -54,7 +54,6 @@ class Parser(StatementParser):
     def __init__(self, file: SourceFile, reporter: Reporter, trusts_indentation: bool) -> None:
         super().__init__(file, reporter, trusts_indentation)
         self.result = Unit()
-        self.globals: list[Symbol] = []
 
     def unit(self) -> Unit:
         self.advance()
@@ -83,7 +82,6 @@ class Parser(StatementParser):
         for declaration in self.result.declarations:
             for use in declaration.uses:
                 use.declaration = use.symbol.declaration
-        self.result.symbols = self.globals
         return self.result
 
     def _skip_to_declaration(self, start: i64, braces: int) -> None:
@@ -155,7 +153,7 @@ class Parser(StatementParser):
         self._add(declaration, attributes)
         if symbol.declaration is None:
             symbol.declaration = declaration
-            self.globals.append(symbol)
+            self.result.symbols.append(symbol)
         else:
             first = symbol.declaration
             self.redeclared(declaration, first)
@@ -210,7 +208,7 @@ class Parser(StatementParser):
             result.attributes = attributes
         attributes = self.attributes()
         self.locals, self.skipped = [], set()
-        for symbol, parameter in zip(symbols, parameters, strict=True):
+        for symbol, parameter in zip(symbols, parameters):
             self.declare(symbol, parameter)
         errors = self.reporter.error_count
         body = self.open_brace(attributes)

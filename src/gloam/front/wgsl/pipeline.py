@@ -13,7 +13,8 @@ from gloam.core.types import POISON, scalar_of
 from gloam.front.program import Request
 from gloam.front.wgsl import tokens
 from gloam.front.wgsl.checker import Checker
-from gloam.front.wgsl.declarations import check_declaration, in_dependency_order
+from gloam.front.wgsl.declarations import check_declaration
+from gloam.front.wgsl.dependencies import in_dependency_order
 from gloam.front.wgsl.tree import Declaration, Function, Valued
 from gloam.source.files import NOWHERE
 from gloam.source.report import Reporter, did_you_mean
@@ -89,16 +90,12 @@ def _default(checker: Checker, declaration: Valued) -> Constant | None:
             declaration,
             "override",
             f"`{declaration.name}` has no default, so it needs a value",
-            set_hint(declaration.name),
+            f"give it with `--set {declaration.name}=...` or `constants=`",
         )
     if initializer is None or initializer.type is POISON:
         declaration.type = POISON
         return None
     return initializer.value
-
-
-def set_hint(name: str) -> str:
-    return f"give it with `--set {name}=...` or `constants=`"
 
 
 def _converted(checker: Checker, declaration: Valued, value: object) -> Constant | None:

@@ -6,7 +6,6 @@ from gloam.core import textures, types
 from gloam.core.textures import DEPTH, EXTERNAL, SAMPLED, STORED, texture
 from gloam.core.types import BOOL, F16, F32, I32, U32, matrix, vector
 from gloam.front.builtins import FUNCTIONS
-from gloam.front.wgsl.tree import Symbol
 
 VECTOR: Final = 0
 MATRIX: Final = 1
@@ -80,9 +79,3 @@ def _table() -> dict[str, object]:
 
 
 PREDECLARED: Final = _table()
-
-
-def predeclared(symbol: Symbol) -> object:
-    if symbol.predeclared is None:
-        symbol.predeclared = PREDECLARED.get(symbol.name)
-    return symbol.predeclared

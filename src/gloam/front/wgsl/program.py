@@ -4,7 +4,8 @@ from collections.abc import Set
 
 from gloam.front.program import Program, Request
 from gloam.front.wgsl.checker import Checker
-from gloam.front.wgsl.declarations import check_declaration, check_directives, in_dependency_order
+from gloam.front.wgsl.declarations import check_declaration, check_directives
+from gloam.front.wgsl.dependencies import in_dependency_order
 from gloam.front.wgsl.features import ALL_FEATURES, known_features
 from gloam.front.wgsl.lower_module import lower_module
 from gloam.front.wgsl.parser import parse
@@ -46,6 +47,10 @@ def _finish(checker: Checker) -> None:
     checker.reporter.raise_errors()
 
 
+def _depends_on_pipeline(checker: Checker) -> bool:
+    return bool(overrides_among(checker.unit.declarations)) or "subgroup_size_control" in checker.enabled
+
+
 class WgslProgram(Program):
     def __init__(self, checker: Checker) -> None:
         functions = [each for each in checker.unit.declarations if isinstance(each, Function)]
@@ -58,8 +63,7 @@ class WgslProgram(Program):
 
     def lower(self, request: Request) -> Module:
         checker = first = self.checker
-        depends_on_pipeline = overrides_among(first.unit.declarations) or "subgroup_size_control" in first.enabled
-        if request.constants or (request.freeze and depends_on_pipeline):
+        if request.constants or (request.freeze and _depends_on_pipeline(first)):
             checker = _start(first.reporter.sources, first.features)
             given = names_for(checker.reporter, overrides_among(first.unit.declarations), request.constants)
             check_with_values(checker, self._roots(checker, request), given, request)

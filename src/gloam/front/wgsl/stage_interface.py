@@ -1,33 +1,14 @@
-"""The inputs, outputs, sizes and resources of entry points."""
+"""The attributes that make a value an input or an output of a stage."""
 
-import math
 from typing import Final
 
-from gloam.core.textures import STORED, Texture
-from gloam.core.types import (
-    BOOL,
-    F32,
-    I32,
-    IMMEDIATE,
-    POISON,
-    READ,
-    STORAGE,
-    U32,
-    WORKGROUP,
-    Array,
-    Scalar,
-    Struct,
-    Type,
-    Vector,
-    vector,
-)
+from gloam.core.types import BOOL, F32, POISON, U32, Array, Scalar, Type, Vector, vector
 from gloam.front.wgsl.attributes import integer_argument, is_one_of
 from gloam.front.wgsl.checker import Checker
-from gloam.front.wgsl.conversions import coerce
-from gloam.front.wgsl.expressions import check_value
-from gloam.front.wgsl.tree import RUNTIME, Attribute, Expression, Function, Typed, Valued
-from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, Varying
-from gloam.source.limits import MAX_ENTRY_POINTS
+from gloam.front.wgsl.tree import Attribute, Typed
+from gloam.ir.module import Varying
+
+Claims = dict[str | int, Typed]  # What has each built-in value or location.
 
 MAX_CLIP_DISTANCES: Final = 8
 _IDS: Final = vector(U32, 3)
@@ -76,8 +57,21 @@ def check_varying(checker: Checker, typed: Typed, found: dict[str, Attribute]) -
         checker.error(
             typed.declared_type, "interface", f"a location holds a numeric scalar or vector, not {typed.type.name}"
         )
+    if len(found) > (builtin is not None) + (location is not None):
+        _check_qualifiers(checker, varying, found)
+    if (
+        checker.reporter.error_count > errors
+        or len(found) < len(typed.attributes)
+        or (location is not None and varying.location < 0)
+    ):
+        varying.type = POISON
+    if builtin is not None or location is not None or varying.type is POISON:
+        typed.varying = varying
+
+
+def _check_qualifiers(checker: Checker, varying: Varying, found: dict[str, Attribute]) -> None:
     for name in ("interpolate", "blend_src"):
-        if name in found and location is None:
+        if name in found and "location" not in found:
             checker.error(found[name], "interface", f"`@{name}` needs a `@location`")
     if "interpolate" in found:
         _check_interpolation(checker, varying, found["interpolate"])
@@ -87,14 +81,6 @@ def check_varying(checker: Checker, typed: Typed, found: dict[str, Attribute]) -
     varying.is_invariant = "invariant" in found
     if varying.is_invariant and varying.builtin != "position":
         checker.error(found["invariant"], "interface", "`@invariant` is only for `@builtin(position)`")
-    if (
-        checker.reporter.error_count > errors
-        or len(found) < len(typed.attributes)
-        or (location is not None and varying.location < 0)
-    ):
-        varying.type = POISON
-    if builtin is not None or location is not None or varying.type is POISON:
-        typed.varying = varying
 
 
 def _check_builtin(checker: Checker, typed: Typed, varying: Varying, attribute: Attribute) -> None:
@@ -149,151 +135,17 @@ def check_locations(checker: Checker, members: list[Typed]) -> None:
                 "give them `@location(0) @blend_src(0)` and `@location(0) @blend_src(1)`",
             )
         return
-    seen: dict[str, Typed] = {}
+    seen: Claims = {}
     for member, varying in located:
-        _claim(checker, seen, member, varying)
+        claim(checker, seen, member, varying)
 
 
-def _claim(checker: Checker, seen: dict[str, Typed], typed: Typed, varying: Varying) -> None:
-    key = f"@builtin({varying.builtin})" if varying.builtin else f"@location({varying.location})"
+def claim(checker: Checker, seen: Claims, typed: Typed, varying: Varying) -> None:
+    key = varying.builtin or varying.location
     earlier = seen.get(key)
     if earlier is None or varying.blend_source >= 0:
         seen[key] = typed
     else:
-        checker.error(typed, "interface", f"`{key}` is used twice").note("the first use", checker.place(earlier))
+        message = f"`@{'builtin' if varying.builtin else 'location'}({key})` is used twice"
+        checker.error(typed, "interface", message).note("the first use", checker.place(earlier))
         varying.type = POISON
-
-
-def check_entry_point(checker: Checker, function: Function) -> None:
-    checker.entry_point_count += 1
-    if checker.entry_point_count > MAX_ENTRY_POINTS:
-        checker.reporter.stop(function.span, "limit", f"a module may have at most {MAX_ENTRY_POINTS} entry points")
-    seen: dict[str, Typed] = {}
-    for index, parameter in enumerate(function.parameters):
-        _flatten(checker, function, parameter, index, seen, function.inputs)
-    complete = function.result is None or _flatten(checker, function, function.result, 0, {}, function.outputs)
-    if function.stage == VERTEX and complete and not any(each.builtin == "position" for each in function.outputs):
-        checker.error(function, "interface", "a vertex shader must return `@builtin(position)`")
-    restriction = function.restrictions.get(function.stage)
-    if restriction is not None:
-        message = f"`{restriction.what}` is only for {' and '.join(restriction.stages)} shaders"
-        error = checker.error(restriction.node, "stage", message)
-        error.note(f"it is reached from the {function.stage} shader `{function.name}`", checker.place(function))
-    _check_resources(checker, function)
-
-
-def _flatten(
-    checker: Checker, function: Function, typed: Typed, index: int, seen: dict[str, Typed], into: list[Varying]
-) -> bool:
-    """Adds a parameter's or the result's values to `into`. False if an error leaves some out."""
-    type = typed.type
-    structure = checker.structures.get(type) if isinstance(type, Struct) and typed.varying is None else None
-    complete = True
-    for position, part in enumerate([typed] if structure is None else structure.members):
-        varying = part.varying
-        if part.type is POISON or (varying is not None and varying.type is POISON):
-            complete = False
-        elif varying is None:
-            nested = "an entry point's structs cannot be nested" if isinstance(part.type, Struct) else ""
-            error = checker.error(part, "interface", f"{checker.text(part)} needs `@builtin` or `@location`", nested)
-            if structure is not None:
-                error.note(f"`{function.name}` uses `{type.name}` here", checker.place(typed))
-            complete = False
-        else:
-            fault = _stage_fault(varying, function.stage, into is function.inputs)
-            if fault:
-                checker.error(part, "interface", fault).note(
-                    f"in the interface of `{function.name}`", checker.place(typed)
-                )
-            _claim(checker, seen, part, varying)
-            into.append(varying.at(index, -1 if structure is None else position))
-    return complete
-
-
-def _stage_fault(varying: Varying, stage: str, is_input: bool) -> str:
-    if varying.builtin:
-        _, inputs, outputs, _ = BUILTIN_VALUES[varying.builtin]
-        allowed = stage in (inputs if is_input else outputs)
-        return (
-            "" if allowed else f"`{varying.builtin}` is not an {'input' if is_input else 'output'} of {stage} shaders"
-        )
-    if stage == COMPUTE:
-        return "a compute shader has no locations"
-    if varying.blend_source >= 0 and (is_input or stage != FRAGMENT):
-        return "`@blend_src` is only for the outputs of fragment shaders"
-    if varying.type.is_integer and varying.interpolation != "flat" and is_input == (stage == FRAGMENT):
-        return "an integer that passes between stages needs `@interpolate(flat)`"
-    return ""
-
-
-def variables_in(checker: Checker, bits: int) -> list[Valued]:
-    digits = bin(bits)[::-1]
-    found = []
-    position = digits.find("1")
-    while position >= 0:
-        found.append(checker.variables[position])
-        position = digits.find("1", position + 1)
-    return found
-
-
-def _check_resources(checker: Checker, function: Function) -> None:
-    bound: dict[tuple[int, int], Valued] = {}
-    for variable in variables_in(checker, function.variables):
-        type, name = variable.type, variable.name
-        is_written = (
-            type.access != READ and type.kind == STORED
-            if isinstance(type, Texture)
-            else variable.access != READ and variable.space is STORAGE
-        )
-        code, fault = "stage", ""
-        if variable.space is WORKGROUP and function.stage != COMPUTE:
-            fault = f"`{name}` is workgroup memory, which only compute shaders have"
-        elif is_written and function.stage == VERTEX:
-            fault = f"`{name}` is writable, which a vertex shader's resources cannot be"
-        elif variable.space is IMMEDIATE or (variable.group >= 0 and variable.binding >= 0):
-            earlier = bound.setdefault((variable.group, variable.binding), variable)
-            slot = (
-                "immediate data"
-                if variable.space is IMMEDIATE
-                else f"at `@group({variable.group}) @binding({variable.binding})`"
-            )
-            code, fault = "binding", "" if earlier is variable else f"`{name}` and `{earlier.name}` are both {slot}"
-        if fault and type is not POISON:
-            checker.error(variable, code, fault).note(
-                f"the {function.stage} shader `{function.name}` uses it", checker.place(function)
-            )
-
-
-def check_sizes(checker: Checker, function: Function, found: dict[str, Attribute]) -> None:
-    for name in ("workgroup_size", "subgroup_size"):
-        if name in found and function.stage != COMPUTE:
-            checker.error(found[name], "attribute", f"`@{name}` is only for compute shaders", "add `@compute`")
-    if "workgroup_size" in found:
-        function.workgroup_size = sizes = _sizes(checker, found["workgroup_size"])
-        if math.prod([size.value.integer for size in sizes if size.value is not None]) > U32.highest:
-            checker.error(found["workgroup_size"], "out-of-range", "the number of invocations does not fit in u32")
-    elif function.stage == COMPUTE and len(found) == len({each.text for each in function.attributes}):
-        checker.error(
-            function, "attribute", "a compute shader needs `@workgroup_size`", "for example, `@workgroup_size(64)`"
-        )
-    if "subgroup_size" in found:
-        checker.require("subgroup_size_control", found["subgroup_size"], "`@subgroup_size`")
-        function.subgroup_size = size = _sizes(checker, found["subgroup_size"])[0]
-        if size.type is not POISON and size.value is not None and size.value.integer.bit_count() != 1:
-            checker.error(
-                size, "out-of-range", f"a subgroup's size must be a power of two, but this is {size.value.integer}"
-            )
-
-
-def _sizes(checker: Checker, attribute: Attribute) -> list[Expression]:
-    sizes = attribute.arguments
-    types = [check_value(checker, size) for size in sizes]
-    type = next((each for each in types if each is I32 or each is U32), I32)
-    for size in sizes:
-        if not coerce(checker, size, type, f"this size in `@{attribute.text}`"):
-            continue
-        if size.stage == RUNTIME:
-            checker.reject(size, "not-constant", "a size must be a const-expression or an override-expression")
-        elif size.value is not None and size.value.integer < 1:
-            checker.reject(size, "out-of-range", f"a size must be positive, but this is {size.value.integer}")
-    return sizes

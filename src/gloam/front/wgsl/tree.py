@@ -31,17 +31,17 @@ CONTINUES: Final = 8
 
 
 class Symbol:
-    """A distinct word of the source, with what it names at the parser's position and at module scope."""
+    """A distinct word of the source, with what it names at the parser's position, at module scope, and by default."""
 
-    def __init__(self, data: bytes, hash: i64, kind: i64, name: str, next: Symbol | None) -> None:
+    def __init__(self, data: bytes, hash: i64, kind: i64, name: str, predeclared: object) -> None:
         self.data = data
         self.hash = hash
         self.kind = kind
         self.name = name
-        self.next = next  # In the lexer's table.
+        self.next: Symbol | None = None  # In its table.
         self.local: Declaration | None = None
         self.declaration: Declaration | None = None
-        self.predeclared: object = None  # Looked up on first use.
+        self.predeclared = predeclared
         self.last_user: i64 = -1  # Where the last module-scope declaration to mention it starts.
         self.in_broken_text = False  # So it may be declared by a declaration that did not parse.
 
@@ -240,6 +240,7 @@ class Declaration(Statement):
         self.name = name
         self.uses = NO_USES
         self.scope_end: i64 = 0  # 0 at module scope.
+        self.shadowed: Declaration | None = None  # The local that this one hides.
         # For the checker.
         self.type: Type = POISON
         self.space: AddressSpace = FUNCTION  # These four are a root's: a variable's or a pointer parameter's.

@@ -12,26 +12,14 @@ from gloam.core import ops
 from gloam.core.types import FUNCTION, READ, Pointer
 from gloam.front.wgsl import tokens, tree
 from gloam.front.wgsl.checker import Checker
-from gloam.front.wgsl.tree import (
-    CONTINUES,
-    NEXT,
-    RETURNS,
-    RUNTIME,
-    Call,
-    Declaration,
-    Expression,
-    Function,
-    is_whole,
-)
+from gloam.front.wgsl.tree import CONTINUES, NEXT, RETURNS, RUNTIME, Call, Declaration, Expression, Function, is_whole
+from gloam.front.wgsl.uniformity_graph import Meeting, Node, Variables, paths_to_non_uniform, reach
 from gloam.front.wgsl.uniformity_rules import (
     SUBGROUP,
     UNIFORM_DISTANCE,
     WHOLE,
-    Node,
     Requirement,
     is_uniform_input,
-    paths_to_non_uniform,
-    reach,
     report,
     scope_of,
     varies,
@@ -53,19 +41,10 @@ class Summary:
         self.outputs: dict[int, list[int]] = {}
 
 
-class Meeting:
-    """Where paths join. Each arrival looks only at the variables that changed since the last, to stay linear."""
-
-    def __init__(self, seen: int, before: int) -> None:
-        self.seen = seen
-        self.before = before  # Variables declared from here on do not outlive the meeting.
-        self.nodes: dict[Declaration, Node] = {}
-        self.unchanged_somewhere: list[Declaration] = []
-        self.arrivals = 0
-
-
 def check_uniformity(checker: Checker, functions: list[Function]) -> None:
     for scope in (WHOLE, SUBGROUP):
+        if not any(function.collectives & scope for function in functions):
+            continue
         wanted: set[Declaration] = set()
         for function in reversed(functions):
             if function.is_sound and (function.collectives & scope or function in wanted):
@@ -77,8 +56,9 @@ def check_uniformity(checker: Checker, functions: list[Function]) -> None:
                 summaries[function] = Analysis(checker, function, scope, summaries).run()
 
 
-class Analysis:
+class Analysis(Variables):
     def __init__(self, checker: Checker, function: Function, scope: int, summaries: dict[Function, Summary]) -> None:
+        super().__init__()
         self.checker = checker
         self.function = function
         self.scope = scope
@@ -89,9 +69,6 @@ class Analysis:
         self.exit = Meeting(0, function.body.start)
         self.requirements: list[Requirement] = []
         self.values: dict[Declaration, Node] = {}  # Of lets and parameters.
-        self.contents: dict[Declaration, Node] = {}  # Of variables, and of what pointer parameters point to.
-        self.changes: list[Declaration] = []  # Every change to `contents`, undoing too.
-        self.trail: list[tuple[Declaration, Node]] = []  # What to restore, to undo them.
         self.breaks: list[Meeting] = []
         self.continues: list[Meeting] = []
         self.nodes: list[Node] = []  # Those of loops, whose cycles are cut at the end.
@@ -148,39 +125,6 @@ class Analysis:
         numbers = [self.inputs[each] for each in reached if each in self.inputs]
         return [-1] if any(each.is_non_uniform for each in reached) else numbers
 
-    def change(self, variable: Declaration, node: Node) -> None:
-        self.trail.append((variable, self.contents[variable]))
-        self.changes.append(variable)
-        self.contents[variable] = node
-
-    def undo(self, mark: int) -> None:
-        while len(self.trail) > mark:
-            variable, node = self.trail.pop()
-            self.changes.append(variable)
-            self.contents[variable] = node
-
-    def arrive(self, meeting: Meeting) -> None:
-        for position in range(meeting.seen, len(self.changes)):
-            variable = self.changes[position]
-            if variable.start >= meeting.before:
-                continue
-            node = meeting.nodes.get(variable)
-            if node is None:
-                node = meeting.nodes[variable] = Node(None, [])
-                if meeting.arrivals:
-                    meeting.unchanged_somewhere.append(variable)
-            if not node.sources or node.sources[-1] is not self.contents[variable]:
-                node.sources.append(self.contents[variable])
-        meeting.seen = len(self.changes)
-        meeting.arrivals += 1
-
-    def settle(self, meeting: Meeting) -> None:
-        """Goes on from a meeting. Variables must be as they were when it was made."""
-        for variable in meeting.unchanged_somewhere:
-            meeting.nodes[variable].sources.append(self.contents[variable])
-        for variable, node in meeting.nodes.items():
-            self.change(variable, node)
-
     def statement(self, statement: tree.Statement) -> None:
         if isinstance(statement, tree.Valued):
             node = Node(statement, [self.flow])
@@ -227,14 +171,10 @@ class Analysis:
         if jump.value is not None:
             self.result.sources.append(self.flow)
             self.value(jump.value, self.result)
-        if jump.keyword != tokens.DISCARD:
-            self.arrive(
-                self.exit
-                if jump.keyword == tokens.RETURN
-                else self.breaks[-1]
-                if jump.keyword == tokens.BREAK
-                else self.continues[-1]
-            )
+        if jump.keyword == tokens.RETURN:
+            self.arrive(self.exit)
+        elif jump.keyword != tokens.DISCARD:
+            self.arrive(self.breaks[-1] if jump.keyword == tokens.BREAK else self.continues[-1])
 
     def condition(self, expression: Expression) -> Node:
         node = Node(expression, [self.flow])

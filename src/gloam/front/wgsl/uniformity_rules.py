@@ -1,8 +1,4 @@
-"""What the uniformity analysis knows about built-ins, and the graph that it builds and searches.
-
-A node is something that may or may not be uniform: a value, or control flow at some point. Its `sources` are what it
-depends on. A requirement is broken if a non-uniform node can be reached from it.
-"""
+"""What the uniformity analysis knows about built-ins, and how it explains a failure."""
 
 from __future__ import annotations
 
@@ -16,6 +12,7 @@ from gloam.front import builtins
 from gloam.front.builtins import Builtin
 from gloam.front.wgsl import tree
 from gloam.front.wgsl.checker import Checker
+from gloam.front.wgsl.uniformity_graph import Node
 from gloam.ir.module import COMPUTE, Varying
 from gloam.source.diagnostic import ERROR
 
@@ -50,16 +47,6 @@ def varies(call: tree.Call, builtin: Builtin, scope: int) -> bool:
     return builtin.is_atomic or builtin.collective > builtins.SYNCHRONIZES
 
 
-class Node:
-    """`at` is the syntax that it stands for, if any."""
-
-    def __init__(self, at: tree.Node | None, sources: list[Node], is_non_uniform: bool = False) -> None:
-        self.at = at
-        self.sources = sources
-        self.is_non_uniform = is_non_uniform
-        self.visit = 0
-
-
 class Requirement:
     """`node` must be uniform for the call `site`, because that is or leads to the call of a built-in, `cause`."""
 
@@ -68,37 +55,6 @@ class Requirement:
         self.site = site
         self.cause = cause
         self.argument = argument  # None where it is control flow that must be uniform.
-
-
-def reach(start: Node, visit: int, found: list[Node]) -> None:
-    """Appends what can be reached from `start` and is not yet marked with `visit`, and marks it."""
-    if start.visit == visit:
-        return
-    start.visit = visit
-    position = len(found)
-    found.append(start)
-    while position < len(found):
-        for source in found[position].sources:
-            if source.visit != visit:
-                source.visit = visit
-                found.append(source)
-        position += 1
-
-
-def paths_to_non_uniform(nodes: list[Node]) -> dict[Node, Node]:
-    """For each of `nodes` that leads to a non-uniform one, the next step of the shortest way there."""
-    users: dict[Node, list[Node]] = {}
-    for node in nodes:
-        for source in node.sources:
-            users.setdefault(source, []).append(node)
-    queue = [node for node in nodes if node.is_non_uniform]
-    steps = {node: node for node in queue}
-    for node in queue:
-        for user in users.get(node, []):
-            if user not in steps:
-                steps[user] = node
-                queue.append(user)
-    return steps
 
 
 def report(checker: Checker, requirement: Requirement, steps: dict[Node, Node]) -> None:

@@ -103,19 +103,20 @@ def _is_early(checker: Checker, expression: Expression | None, latest: int, what
 
 
 def _latest_part(expression: Expression, latest: int) -> Expression:
-    parts: list[Expression] = []
-    if isinstance(expression, (Unary, Member)):
-        parts = [expression.operand if isinstance(expression, Unary) else expression.base]
-    elif isinstance(expression, (Binary, Index)):
-        parts = (
-            [expression.left, expression.right]
-            if isinstance(expression, Binary)
-            else [expression.base, expression.index]
-        )
-    elif isinstance(expression, Call):
-        parts = expression.arguments
-    late = [part for part in parts if part.stage > latest]
+    late = [part for part in _parts_of(expression) if part.stage > latest]
     return _latest_part(late[0], latest) if late else expression
+
+
+def _parts_of(expression: Expression) -> list[Expression]:
+    if isinstance(expression, Unary):
+        return [expression.operand]
+    if isinstance(expression, Binary):
+        return [expression.left, expression.right]
+    if isinstance(expression, Member):
+        return [expression.base]
+    if isinstance(expression, Index):
+        return [expression.base, expression.index]
+    return expression.arguments if isinstance(expression, Call) else []
 
 
 def check_const(checker: Checker, declaration: Valued) -> None:
@@ -212,15 +213,11 @@ def check_assertion(checker: Checker, assertion: Assertion) -> None:
     sort_attributes(checker, assertion.attributes, attributes.ELSEWHERE)
     condition = assertion.condition
     check_value(checker, condition)
-    if not coerce(checker, condition, BOOL, "what is asserted") or not _is_early(
-        checker, condition, CONST, "what is asserted"
-    ):
+    role = "what is asserted"
+    if not coerce(checker, condition, BOOL, role) or not _is_early(checker, condition, CONST, role):
         return
     if condition.value is not None and not condition.value.integer:
-        sides = isinstance(condition, Binary) and condition.op is not None
-        label = (
-            f"it compares {condition.left.value!r} with {condition.right.value!r}"
-            if isinstance(condition, Binary) and sides
-            else ""
-        )
+        label = ""
+        if isinstance(condition, Binary) and condition.op is not None:
+            label = f"it compares {condition.left.value!r} with {condition.right.value!r}"
         checker.error(condition, "assertion", "this const assertion is false", label)
