@@ -133,4 +133,5 @@ class Dialect:
             return not (matrices == 2 if op is ops.ADD or op is ops.SUBTRACT else op is ops.MULTIPLY and matrices == 1)
         if op in _OF_VECTORS and (isinstance(first, Scalar) or first.is_integer):
             return True
-        return op is not ops.PRODUCT and self.spellings[op.index] is None
+        spelling = self.spellings[op.index]
+        return op is not ops.PRODUCT and (spelling is None or spelling.form(first, 0) is None)
