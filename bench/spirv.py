@@ -86,7 +86,7 @@ def compare(peer, title, binaries, repeats):
 
 
 def growth(work, small, large, repeats):
-    ten_small, one_large = best_times((work, [small] * 10), (work, [large]), repeats)
+    ten_small, one_large = (min(seconds(work, inputs) for _ in range(repeats)) for inputs in ([small] * 10, [large]))
     return 10 * one_large / ten_small
 
 

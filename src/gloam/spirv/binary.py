@@ -33,6 +33,7 @@ class Binary:
     """A module in little-endian order, whose every instruction fits the grammar.
 
     `roles` holds, for the first word of each operand, the index of its kind in `grammar.KINDS`, and 0 for other words.
+    `is_ordinary` says of each instruction that any shader may use its opcode and its enumerants.
     """
 
     def __init__(self, data: bytes) -> None:
@@ -44,6 +45,7 @@ class Binary:
         self.schema = int(read_u32_le(data, 16))
         self.starts = vec[i64]([0], capacity=size // 3)
         self.roles = vec[u8]([0] * size)
+        self.is_ordinary = vec[bool]([False] * size)  # By the position at which it starts.
         self.imports: dict[int, Kind] = {}
         self.spellings: dict[int, bytes] = {}
         self.unknown: set[int] = set()  # Where the instructions start that were skipped.
@@ -147,6 +149,7 @@ class Decoder:
         entry = instruction_entry(opcode)
         if entry is None:
             raise Unknown("is not in the grammar")
+        binary.is_ordinary[self.start] = entry.in_any_shader
         position = self.start + 1
         if entry.has_type:
             if position == self.end or not read_u32_le(binary.data, 4 * position):
@@ -167,9 +170,9 @@ class Decoder:
 
     def define(self, position: i64) -> None:
         binary = self.binary
-        id = i64(read_u32_le(binary.data, 4 * position)) if position < self.end else 0
-        if not id:
+        if position == self.end or not read_u32_le(binary.data, 4 * position):
             raise Malformed("lacks its result")
+        id = i64(read_u32_le(binary.data, 4 * position))
         binary.roles[position] = grammar.RESULT
         if binary.definition(id):
             raise Malformed(f"defines %{id}, as instruction {binary.definition(id)} already did")
@@ -184,10 +187,10 @@ class Decoder:
             if position == self.end and not operand.optional:
                 raise Malformed(f"lacks its operand `{operand.name or operand.kind.name}`")
             while position < self.end:
-                self.binary.roles[position] = u8(operand.kind.index)
-                if operand.kind.category > grammar.FLOAT:
+                self.binary.roles[position] = u8(operand.role)
+                if operand.role > grammar.FLOAT:
                     position = self.compound(operand.kind, position)
-                elif read_u32_le(self.binary.data, 4 * position) or operand.kind.category != grammar.ID:
+                elif read_u32_le(self.binary.data, 4 * position) or operand.role != grammar.ID:
                     position += 1
                 else:
                     raise Malformed("uses the id 0")
@@ -203,6 +206,8 @@ class Decoder:
             return self.enumerant(kind, word, position + 1)
         if kind.category == grammar.MASK:
             position += 1
+            if not word and kind.find(0) is not None:  # `None` may need a capability too.
+                return self.enumerant(kind, 0, position)
             while word:
                 position = self.enumerant(kind, word & -word, position)
                 word &= word - 1
@@ -229,6 +234,8 @@ class Decoder:
         entry = kind.find(value)
         if entry is None:
             raise Unknown(f"has the unknown {kind.name} {value}")
+        if not entry.in_any_shader:
+            self.binary.is_ordinary[self.start] = False
         return self.operands(entry.operands, position) if entry.operands else position
 
     def extended(self, number: i64, position: i64) -> i64:

@@ -43,6 +43,7 @@ class Operand:
     def __init__(self, spelling: str) -> None:
         kind, _, name = spelling.partition(":")
         self.kind: Final = KINDS_BY_NAME[kind.rstrip("?*")]
+        self.role: i64 = self.kind.index
         self.name = name
         self.repeats = kind.endswith("*")
         self.optional = self.repeats or kind.endswith("?")

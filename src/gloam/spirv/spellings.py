@@ -21,15 +21,9 @@ class Spelling:
         self.capability = capability
 
     def for_type(self, type: Type) -> int:
-        return (
-            self.real
-            if type.is_float
-            else self.signed
-            if type.is_signed
-            else self.boolean
-            if type.is_bool
-            else self.unsigned
-        )
+        if type.is_float:
+            return self.real
+        return self.signed if type.is_signed else self.boolean if type.is_bool else self.unsigned
 
 
 def _glsl(real: int, signed: int = 0, unsigned: int = 0) -> Spelling:

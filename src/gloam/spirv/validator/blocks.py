@@ -55,10 +55,8 @@ class Blocks:
             if pointer.storage == StorageClass.Workgroup and not type.is_block:
                 module.error(instruction, CODE, "an untyped Workgroup variable must be a Block", "None-10684")
         elif opcode in (op.Load, op.Store):
-            pointer, type = (
-                module.type_of(instruction, 0),
-                type_at(module, instruction, RESULT if opcode == op.Load else 1),
-            )
+            pointer = module.type_of(instruction, 0)
+            type = type_at(module, instruction, RESULT if opcode == op.Load else 1)
             if pointer.opcode != op.TypeUntypedPointerKHR:
                 return
         else:
@@ -119,7 +117,7 @@ class Blocks:
             rows.append([">" if member is fault.member else "", name, self.module.describe(part.type), *numbers])
         widths = [max([len(row[column]) for row in rows]) for column in range(len(rows[0]))]
         lines = [
-            "  ".join([cell.ljust(widths[n]) if n < 3 else cell.rjust(widths[n]) for n, cell in enumerate(row)])
+            "  ".join([f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<<>>>", widths, strict=True)])
             for row in rows
         ]
         return "\n".join([f"{self.module.name(struct.type.id)} is laid out like this", *lines])

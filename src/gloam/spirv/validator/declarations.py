@@ -94,7 +94,6 @@ def declare_capability(module: Module, capability: int) -> None:
     entry = CAPABILITIES.find(capability)
     if entry is not None and capability not in module.capabilities:
         module.capabilities.add(capability)
-        module.capability_names.update(entry.names)
         module.shader |= capability == Capability.Shader
         module.variable_pointers |= capability == Capability.VariablePointersStorageBuffer
         for name in entry.capabilities:
@@ -227,7 +226,7 @@ def declare_struct(module: Module, type: Type) -> None:
     type.has_built_ins = type.has_member_with(Decoration.BuiltIn)
     if type.has_built_ins:
         type.holds &= ~model.HOLDS_USER_BOOL
-    if type.member_decorations and not LAYOUT_DECORATIONS.isdisjoint(type.member_kinds):
+    if type.member_decorations and any(kind in LAYOUT_DECORATIONS for kind in type.member_kinds):
         type.holds |= model.HOLDS_LAYOUT
 
 

@@ -35,7 +35,8 @@ def target_labels(module: Module, branch: Instruction) -> vec[i64]:
         return vec[i64]([branch.operand(1), branch.operand(2)])
     if branch.opcode == op.Switch:
         step = case_words(module.type_of(branch, 0))
-        return vec[i64]([branch.operand(index) for index in range(1, branch.operand_count, step)])
+        count = (branch.operand_count - 2) // step
+        return vec[i64]([branch.operand(1 + case * step) for case in range(count + 1)])
     return vec[i64]()
 
 

@@ -50,17 +50,11 @@ VULKAN_STORAGE_STAGES: Final = STORAGE_STAGES | {
 }
 
 
-def check_ids(module: Module, user: Instruction) -> bool:
-    """Returns whether any other operand is an enumerant, which saves looking through them again."""
+def check_ids(module: Module, user: Instruction) -> None:
     check_result(module, user)
-    has_enumerants = False
     for position in range(user.first, user.first + user.operand_count):
-        role = i64(module.binary.roles[position])
-        if role == grammar.ID:
+        if module.binary.roles[position] == grammar.ID:
             check_use(module, user, i64(read_u32_le(user.data, 4 * position)))
-        elif role > grammar.OPERATION:
-            has_enumerants = True
-    return has_enumerants
 
 
 def check_result(module: Module, instruction: Instruction) -> None:
@@ -118,12 +112,10 @@ def check_forward_use(module: Module, user: Instruction, used: Instruction, id: 
         return
     if traits.is_type and isinstance(used, Type) and used.is_forward and (op.TypeForwardPointer, id) in module.facts:
         return
-    if (
-        user.is_debug_info()
-        and not user.is_non_semantic()
-        and user.entry.name in ("DebugFunction", "DebugTypeComposite")
-    ):
-        if used.opcode == op.Function or (used.is_debug_info() and user.entry.name == "DebugTypeComposite"):
+    if user.is_debug_info() and not user.is_non_semantic():
+        if used.opcode == op.Function and user.entry.name in ("DebugFunction", "DebugTypeComposite"):
+            return
+        if used.is_debug_info() and user.entry.name == "DebugTypeComposite":
             return
     raise Invalid(f"{module.name(id)} is used before it is defined")
 
@@ -148,12 +140,9 @@ def check_special_use(module: Module, user: Instruction, used: Instruction) -> N
     elif used.opcode == op.Function:
         if not user.traits.takes_functions:
             raise Invalid(f"{module.name(used.id)} is a function, not a value")
-    elif used.type.is_pointer():
-        if (
-            module.logical
-            and not user.traits.takes_pointers
-            and used.type.storage != StorageClass.PhysicalStorageBuffer
-        ):
+    elif used.type.storage != UNKNOWN:
+        is_logical = module.logical and used.type.storage != StorageClass.PhysicalStorageBuffer
+        if is_logical and not user.traits.takes_pointers:
             if not user.traits.takes_variable_pointers:
                 raise Invalid(f"{user.entry.name} cannot take the logical pointer {module.name(used.id)}")
             require_variable_pointer(module, user, used.type, "take")
@@ -207,6 +196,5 @@ def track(module: Module, user: Instruction, used: Instruction) -> None:
     elif used.is_variable():
         limit = (VULKAN_STORAGE_STAGES if module.vulkan else STORAGE_STAGES).get(used.operand(0))
         if limit is not None and user.function.stages & ~limit[0]:
-            module.require_stages(
-                user, limit[0], f"the {storage_name(used.operand(0))} variable {module.name(used.id)}", limit[1]
-            )
+            what = f"the {storage_name(used.operand(0))} variable {module.name(used.id)}"
+            module.require_stages(user, limit[0], what, limit[1])

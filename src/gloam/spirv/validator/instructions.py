@@ -3,7 +3,6 @@
 from typing import Final
 
 from librt.vecs import vec
-from mypy_extensions import i64
 
 from gloam.spirv import grammar, op
 from gloam.spirv.validator import ids, operations, requirements
@@ -48,79 +47,93 @@ RULE_TABLES: Final = [
 
 
 class Rule:
-    def __init__(self, code: str, check: Check) -> None:
+    """One check of an opcode: its row of `operations`, or a function of `rules`. `following` is its next."""
+
+    def __init__(self, code: str, following: "Rule | None") -> None:
         self.code = code
+        self.following = following
+
+    def apply(self, module: Module, instruction: Instruction) -> None:
+        raise NotImplementedError
+
+
+class RowRule(Rule):
+    def __init__(self, row: str, following: Rule | None) -> None:
+        super().__init__(values.CODE, following)
+        self.signature: Final = Signature(row)
+
+    def apply(self, module: Module, instruction: Instruction) -> None:
+        self.signature.check(module, instruction)
+
+
+class FunctionRule(Rule):
+    def __init__(self, code: str, check: Check, following: Rule | None) -> None:
+        super().__init__(code, following)
         self.check: Final = check
 
-
-class OpcodeRules:
-    """All that is particular to one opcode: its row of `operations`, and every function of `rules` that names it."""
-
-    def __init__(self) -> None:
-        self.signature: Signature | None = None
-        self.rules: list[Rule] = []
+    def apply(self, module: Module, instruction: Instruction) -> None:
+        self.check(module, instruction)
 
 
-def rules_by_opcode() -> vec[OpcodeRules | None]:
-    found: dict[int, OpcodeRules] = {}
-    for names, row in operations.rows(operations.CORE):
-        for opcode in grammar.opcodes(names):
-            found.setdefault(opcode, OpcodeRules()).signature = Signature(row)
-    for code, checks in RULE_TABLES:
-        for names, check in checks.items():
+def first_rules() -> vec[Rule | None]:
+    """By opcode. The row comes first, so that the functions can rely on it."""
+    table = vec[Rule | None]([None] * len(grammar.INSTRUCTIONS))
+    for code, checks in reversed(RULE_TABLES):
+        for names, check in reversed(checks.items()):
             for opcode in grammar.opcodes(names):
-                found.setdefault(opcode, OpcodeRules()).rules.append(Rule(code, check))
-    return vec[OpcodeRules | None]([found.get(opcode) for opcode in range(len(grammar.INSTRUCTIONS))])
+                table[opcode] = FunctionRule(code, check, table[opcode])
+    rows = {opcode: row for names, row in operations.rows(operations.CORE) for opcode in grammar.opcodes(names)}
+    for opcode, row in rows.items():
+        table[opcode] = RowRule(row, table[opcode])
+    return table
 
 
-BY_OPCODE: Final = rules_by_opcode()
+FIRST_RULES: Final = first_rules()
 
 
 class Pass:
-    """Checks each instruction up to its first error. `code` is that of the check in hand."""
+    """Checks each instruction up to its first error, and leaves in `code` that of the check that failed."""
 
     def __init__(self, module: Module) -> None:
         self.module: Final = module
         self.code = ""
 
     def run(self) -> None:
-        module = self.module
-        for instruction in module.instructions:
+        for instruction in self.module.instructions:
             if instruction.number and not instruction.is_faulty:
                 try:
                     self.check(instruction)
                 except Invalid as invalid:
                     if not self.follows_from_another(instruction):
-                        module.refuse(instruction, self.code, invalid)
+                        self.module.refuse(instruction, self.code, invalid)
                     instruction.is_faulty = True
 
     def check(self, instruction: Instruction) -> None:
-        module, traits = self.module, instruction.traits
         self.code = ids.CODE
-        if ids.check_ids(module, instruction) or not traits.entry.in_any_module:
+        ids.check_ids(self.module, instruction)
+        if not (self.module.shader and self.module.binary.is_ordinary[instruction.start]):
             self.code = requirements.CODE
-            requirements.check_requirements(module, instruction)
-        if traits.is_unique:
+            requirements.check_requirements(self.module, instruction)
+        if instruction.traits.is_unique:
             self.code = types.CODE
-            types.check_unique(module, instruction)
-        elif traits.stages != ANY_STAGE:
+            types.check_unique(self.module, instruction)
+        elif instruction.traits.stages != ANY_STAGE:
             self.code = "stage"
-            module.require_stages(instruction, traits.stages, traits.entry.name)
-        self.apply(instruction, instruction.opcode)
+            self.module.require_stages(instruction, instruction.traits.stages, instruction.traits.entry.name)
+        self.apply(instruction, FIRST_RULES[instruction.opcode])
         if instruction.opcode == op.SpecConstantOp and not traits_of(instruction.entry.value).is_chain:
-            self.apply(instruction, instruction.entry.value)
+            self.apply(instruction, FIRST_RULES[instruction.entry.value])
 
-    def apply(self, instruction: Instruction, opcode: i64) -> None:
-        particular = BY_OPCODE[opcode]
-        if particular is None:
+    def apply(self, instruction: Instruction, rule: Rule | None) -> None:
+        if rule is None:
             self.module.unchecked(instruction, instruction.entry.name)
-            return
-        if particular.signature is not None:
-            self.code = values.CODE
-            particular.signature.check(self.module, instruction)
-        for rule in particular.rules:
-            self.code = rule.code
-            rule.check(self.module, instruction)
+        while rule is not None:
+            try:
+                rule.apply(self.module, instruction)
+            except Invalid:
+                self.code = rule.code
+                raise
+            rule = rule.following
 
     def follows_from_another(self, instruction: Instruction) -> bool:
         """Whether the instruction uses a type that has been reported, or a value whose type is not known."""

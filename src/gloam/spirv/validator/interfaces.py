@@ -49,11 +49,8 @@ def check_listed(module: Module, variable: Instruction) -> None:
     for entry in module.entry_points_using(variable) if must_be_listed or is_single else []:
         if must_be_listed and variable.id not in entry.listed:
             name = module.name(variable.id)
-            raise Invalid(
-                f"the entry point `{entry.name}` uses {name}, but does not list it",
-                "",
-                f"add {name} to its OpEntryPoint",
-            )
+            message = f"the entry point `{entry.name}` uses {name}, but does not list it"
+            raise Invalid(message, "", f"add {name} to its OpEntryPoint")
         if is_single and not module.is_new(entry) and not module.has(Capability.PushConstantBanksNV):
             raise Invalid(f"`{entry.name}` uses more than one block of push constants", "OpEntryPoint-06674")
     if module.vulkan and is_passed(variable) and variable.type.element.holds & HOLDS_PHYSICAL_POINTER:
@@ -77,8 +74,7 @@ class Interface:
     def __init__(self, module: Module, entry: EntryPoint) -> None:
         self.module = module
         self.entry = entry
-        self.built_ins: set[tuple[int, int]] = set()
-        self.singles: set[int] = set()
+        self.singles: set[int] = set()  # What there may be only one of: a storage class, or a built-in within one.
         self.workgroup: list[Instruction] = []
         self.claims: dict[int, list[tuple[Instruction, int]]] = {}  # By location: who has which components.
         self.sizes: dict[Type, int] = {}
@@ -92,11 +88,8 @@ class Interface:
             if not variable.is_variable() or variable.function is not NO_FUNCTION:
                 module.error(entry.instruction, CODE, f"{module.name(id)} is not a global variable")
             elif module.version < V1_4 and not is_passed(variable):
-                module.error(
-                    entry.instruction,
-                    CODE,
-                    f"before SPIR-V 1.4, only inputs and outputs are listed, not {module.name(id)}",
-                )
+                message = f"before SPIR-V 1.4, only inputs and outputs are listed, not {module.name(id)}"
+                module.error(entry.instruction, CODE, message)
             elif not variable.is_faulty:
                 try:
                     self.check_variable(variable)
@@ -150,12 +143,13 @@ class Interface:
             raise Invalid("a built-in has no Location or Component", "Location-04915")
         for annotation in type.all_decorations() if type.has_built_ins else variable.decorations:
             if annotation.kind == Decoration.BuiltIn and is_passed(variable):
-                if (storage, annotation.value) in self.built_ins:
+                key = annotation.value + 1 << 32 | storage
+                if key in self.singles:
                     vuid = "OpEntryPoint-09658" if storage == StorageClass.Input else "OpEntryPoint-09659"
                     raise Invalid(
                         f"`{self.entry.name}` has the built-in {name_of('BuiltIn', annotation.value)} twice", vuid
                     )
-                self.built_ins.add((storage, annotation.value))
+                self.singles.add(key)
 
     def check_workgroup_blocks(self) -> None:
         module, instruction = self.module, self.entry.instruction
@@ -203,14 +197,9 @@ class Interface:
             return
         stream = max(variable.decoration(Decoration.Stream), 0) if stage == GEOMETRY else 0
         space = 1 if is_patch else 2 if is_input else 3 + 2 * stream + (variable.decoration(Decoration.Index) == 1)
-        if variable.has(Decoration.Location):
-            self.place(
-                variable,
-                space,
-                type,
-                variable.decoration(Decoration.Location),
-                variable.decoration(Decoration.Component),
-            )
+        location = variable.decoration(Decoration.Location)
+        if location != UNKNOWN:
+            self.place(variable, space, type, location, variable.decoration(Decoration.Component))
         elif not type.is_block:
             vuid = "Location-04917" if type.opcode == op.TypeStruct else "Location-04916"
             raise Invalid(f"{self.module.name(variable.id)} needs a Location", vuid)

@@ -7,7 +7,7 @@ from gloam.core.layout import Rules, round_up
 from gloam.spirv import op
 from gloam.spirv.enums import Decoration
 from gloam.spirv.validator.declarations import TEXTURES
-from gloam.spirv.validator.model import UNKNOWN, Type, value_in
+from gloam.spirv.validator.model import UNKNOWN, Annotation, Type, value_in
 from gloam.spirv.validator.module import Module
 
 POINTER_SIZE: Final = 8
@@ -68,42 +68,46 @@ class Layout:
             part = self.parts[key] = Part(type, matrix_stride, is_row_major)
         return part
 
-    def given(self, literal: int, id: int) -> int:
+    def given(self, annotations: list[Annotation], as_number: int, as_id: int) -> int:
         """An offset or a stride, from the decoration that gives it as a number or the one that gives it as an id."""
-        return literal if literal != UNKNOWN else ABSENT if id == UNKNOWN else self.module.constant(id)
+        number = value_in(annotations, as_number)
+        if number != UNKNOWN:
+            return number
+        id = value_in(annotations, as_id)
+        return ABSENT if id == UNKNOWN else self.module.constant(id)
 
     def measured(self, type: Type) -> Part:
         whole = self.part(type)
         pending = [whole]
         while pending:
-            part = pending[-1]
+            part = pending.pop()
             if not part.is_open:
-                pending += self.open(part)
-            elif not pending.pop().is_measured:
+                pending.append(part)
+                self.open(part, pending)
+            elif not part.is_measured:
                 self.measure(part)
         return whole
 
-    def open(self, part: Part) -> list[Part]:
-        """Finds the parts within a part."""
+    def open(self, part: Part, pending: list[Part]) -> None:
+        """Finds the parts within a part, and adds them to `pending`."""
         type = part.type
         part.is_open = True
         if type.is_array():
-            part.stride = self.given(
-                type.decoration(Decoration.ArrayStride), type.decoration(Decoration.ArrayStrideIdEXT)
-            )
+            part.stride = self.given(type.decorations, Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)
             part.element = self.part(type.element, part.matrix_stride, part.is_row_major)
-            return [part.element]
+            pending.append(part.element)
+            return
         is_sorted = True
         for index in range(len(type.members) if type.opcode == op.TypeStruct else 0):
             found = type.decorations_of(index)
-            offset = self.given(value_in(found, Decoration.Offset), value_in(found, Decoration.OffsetIdEXT))
+            offset = self.given(found, Decoration.Offset, Decoration.OffsetIdEXT)
             stride, is_row_major = value_in(found, Decoration.MatrixStride), value_in(found, Decoration.RowMajor) == 0
             inner = self.part(type.members[index], max(stride, 0), is_row_major)
+            pending.append(inner)
             is_sorted = is_sorted and offset >= (part.members[-1].offset if index else 0)
             part.members.append(Member(index, offset, inner, is_row_major or value_in(found, Decoration.ColMajor) == 0))
         if not is_sorted:
             part.members.sort(key=lambda member: member.offset if member.offset >= 0 else 1 << 32)
-        return [member.part for member in part.members]
 
     def measure(self, part: Part) -> None:
         type, rules, element = part.type, self.rules, part.element
@@ -180,11 +184,8 @@ class Layout:
                 return Fault(
                     struct, member, f"at offset {offset} overlaps what comes before it, which ends at {free}", move
                 )
-            if (
-                self.relaxed
-                and part.type.is_vector()
-                and (start + offset) % STRADDLE + min(part.size, STRADDLE) > STRADDLE
-            ):
+            straddles = (start + offset) % STRADDLE + min(part.size, STRADDLE) > STRADDLE
+            if straddles and self.relaxed and part.type.is_vector():
                 move = f"move it to offset {round_up(start + offset, STRADDLE) - start}"
                 return Fault(struct, member, f"at offset {offset} straddles a {STRADDLE}-byte boundary", move)
             if part.type.opcode == op.TypeRuntimeArray and member is not struct.members[-1]:
@@ -204,15 +205,8 @@ class Layout:
         if stride == ABSENT:
             return Fault(struct, member, f"has no {name} on {self.module.name(type.id)}")
         if stride != UNKNOWN and (stride % part.alignment or stride < least):
-            need = (
-                f"is not a multiple of {part.alignment}"
-                if stride >= least
-                else f"is less than the {least} bytes it spans"
-            )
-            return Fault(
-                struct,
-                member,
-                f"has the {name} {stride}, which {need}",
-                f"make it {round_up(max(stride, least), part.alignment)}",
-            )
+            need = f"is not a multiple of {part.alignment}"
+            need = need if stride >= least else f"is less than the {least} bytes it spans"
+            change = f"make it {round_up(max(stride, least), part.alignment)}"
+            return Fault(struct, member, f"has the {name} {stride}, which {need}", change)
         return None

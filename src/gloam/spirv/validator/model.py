@@ -58,7 +58,7 @@ HOLDS_LOGICAL_POINTER: Final = HOLDS_BUFFER_POINTER | HOLDS_WORKGROUP_POINTER | 
 class Annotation:
     """One decoration of one target. `value` is its first parameter, and `source` the number of its instruction."""
 
-    def __init__(self, kind: int, value: int, target: int, member: int, source: int) -> None:
+    def __init__(self, kind: i64, value: int, target: i64, member: int, source: i64) -> None:
         self.kind = kind
         self.value = value
         self.target = target
@@ -66,7 +66,7 @@ class Annotation:
         self.source = source
 
 
-def value_in(annotations: list[Annotation], kind: int) -> int:
+def value_in(annotations: list[Annotation], kind: i64) -> int:
     for annotation in annotations:
         if annotation.kind == kind:
             return annotation.value
@@ -76,15 +76,16 @@ def value_in(annotations: list[Annotation], kind: int) -> int:
 class Function:
     """`entry_points` has a bit for each entry point that reaches it, and `stages` for each of their models."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: i64) -> None:
         self.number = number
         self.parameters: list[int] = []
         self.first_block = 0
         self.block_count = 0
-        self.calls: list[int] = []  # The ids called.
+        self.calls = vec[i64]()  # The ids called. Once the module is linked, they are functions, and distinct.
         self.entry_points = 0
         self.stages = 0
-        self.is_called = False
+        self.last_caller: i64 = 0  # By its number, or 0 if nothing calls this function.
+        self.caller_count: i64 = 0  # Among the functions that an entry point reaches.
         self.is_tangled = False  # Its branches make no graph, so nothing is known of dominance.
         # Where the function is itself an entry point: as which models, and the instruction that sets each mode.
         self.models = 0
@@ -153,11 +154,11 @@ class Instruction:
     def after_string(self, index: int) -> int:
         return string_end(self.data, 4 * (self.first + index)) // 4 + 1 - self.first
 
-    def decoration(self, kind: int) -> int:
+    def decoration(self, kind: i64) -> int:
         """The first parameter of a decoration, which is 0 if it has none, or UNKNOWN if the decoration is absent."""
         return value_in(self.decorations, kind)
 
-    def has(self, kind: int) -> bool:
+    def has(self, kind: i64) -> bool:
         return self.decoration(kind) != UNKNOWN
 
     def has_stride(self) -> bool:

@@ -74,7 +74,6 @@ class Module:
         self.variables: list[Instruction] = []  # The global ones.
         self.annotations: list[Annotation] = []
         self.capabilities: set[int] = set()
-        self.capability_names: set[str] = set()
         self.extensions: set[str] = set()
         self.addressing = UNKNOWN
         self.memory_model = UNKNOWN
@@ -83,7 +82,7 @@ class Module:
         self.shader = False
         self.logical = False  # The rules of logical pointers apply.
         self.variable_pointers = False
-        self.users: dict[int, list[Instruction]] = {}  # Of a tracked id: global users, and the first in each function.
+        self.users: dict[int, list[Instruction]] = {}  # Of a tracked id: global ones, and the first in each function.
         self.roots: dict[Instruction, Instruction] = {}  # Of the chains of pointers that have been followed.
         self.sources: dict[Instruction, list[str]] = {}
         self.dominators: Dominators = NO_GRAPH
@@ -132,9 +131,6 @@ class Module:
 
     def import_of(self, instruction: Instruction) -> Instruction:
         return self.find(self.binary.word(instruction.start + 3))
-
-    def set_name(self, instruction: Instruction) -> str:
-        return "" if instruction.imported is None else instruction.imported.name
 
     def is_available(self, value: Instruction, block: Block) -> bool:
         """Whether every path to a block passes through that of a value."""

@@ -17,16 +17,11 @@ GROUP_OPERATIONS: Final = grammar.KINDS_BY_NAME["GroupOperation"]
 
 
 def check_requirements(module: Module, instruction: Instruction) -> None:
-    if not is_given(module, instruction.traits.entry):
-        check_opcode(module, instruction.traits.entry)
+    check_opcode(module, instruction.traits.entry)
     for position in range(instruction.first, instruction.end):
         role = i64(module.binary.roles[position])
         if role > grammar.OPERATION:
             check_operand(module, grammar.KINDS[role], module.binary.word(position))
-
-
-def is_given(module: Module, entry: Entry) -> bool:
-    return entry.in_any_shader if module.shader else entry.in_any_module
 
 
 def add_extension(entry: Entry) -> str:
@@ -39,7 +34,7 @@ def title(kind: Kind, entry: Entry) -> str:
 
 def check_capabilities(module: Module, kind: Kind, entry: Entry) -> None:
     for name in entry.capabilities:
-        if name in module.capability_names:
+        if module.has(CAPABILITIES.by_name()[name].value):
             return
     if entry.capabilities:
         wanted = f"the capability {either(entry.capabilities)}"
@@ -74,7 +69,7 @@ def is_exempt(module: Module, kind: Kind, value: int) -> bool:
 
 
 def check_enumerant(module: Module, kind: Kind, entry: Entry) -> None:
-    if not is_given(module, entry):
+    if not (entry.in_any_shader if module.shader else entry.in_any_module):
         if not is_exempt(module, kind, entry.value):
             check_capabilities(module, kind, entry)
         if entry.version != NEVER or entry.extensions:  # Otherwise its capability is all that it needs.

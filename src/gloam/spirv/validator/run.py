@@ -9,6 +9,7 @@ from gloam.spirv.binary import decode
 from gloam.spirv.environment import DEFAULT, Environment, environment_named
 from gloam.spirv.validator.blocks import check_blocks
 from gloam.spirv.validator.built_ins import check_built_ins
+from gloam.spirv.validator.calls import check_recursion
 from gloam.spirv.validator.constructs import check_constructs
 from gloam.spirv.validator.flow import build_graph
 from gloam.spirv.validator.instructions import Pass
@@ -16,7 +17,7 @@ from gloam.spirv.validator.interfaces import check_interfaces
 from gloam.spirv.validator.module import Module, Problem, Stop
 from gloam.spirv.validator.options import Options
 from gloam.spirv.validator.report import diagnostics, diagnostics_in_binary
-from gloam.spirv.validator.rules import decorations, functions
+from gloam.spirv.validator.rules import decorations
 from gloam.spirv.validator.structure import read_structure
 from gloam.spirv.validator.variable_pointers import check_variable_pointers
 
@@ -33,7 +34,7 @@ def check_module(module: Module) -> None:
     if module.logical and module.variable_pointers and not module.error_count:
         check_variable_pointers(module)
     if module.vulkan:
-        functions.check_recursion(module)
+        check_recursion(module)
         check_built_ins(module)
         check_blocks(module)
 

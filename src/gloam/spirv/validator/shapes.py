@@ -10,6 +10,8 @@ A|B                                        either
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability, CooperativeMatrixUse
 from gloam.spirv.grammar import either
@@ -123,9 +125,14 @@ NUMBER: Final = Shape("number")
 NUMBERS: Final = Shape("anyN<number>")
 POINTERS: Final = Shape("TypePointer|TypeUntypedPointerKHR")
 RESULT: Final = -1  # In place of an operand's index.
+# The operands of a cooperative matrix's type.
+SCOPE: Final = 1
+ROWS: Final = 2
+COLUMNS: Final = 3
+USE: Final = 4
 
 
-def subject(module: Module, instruction: Instruction, index: int) -> str:
+def subject(module: Module, instruction: Instruction, index: i64) -> str:
     """How a message names an operand."""
     if index == RESULT:
         return "the result"
@@ -135,11 +142,11 @@ def subject(module: Module, instruction: Instruction, index: int) -> str:
     return f"`{role}` ({name})" if role else name
 
 
-def type_at(module: Module, instruction: Instruction, index: int) -> Type:
+def type_at(module: Module, instruction: Instruction, index: i64) -> Type:
     return instruction.type if index == RESULT else module.type_of(instruction, index)
 
 
-def mismatch(module: Module, instruction: Instruction, index: int, demand: str, vuid: str = "") -> Invalid:
+def mismatch(module: Module, instruction: Instruction, index: i64, demand: str, vuid: str = "") -> Invalid:
     type = type_at(module, instruction, index)
     found = "it is not a value" if type is NO_TYPE else f"its type is {module.describe(type)}"
     return Invalid(
@@ -147,14 +154,14 @@ def mismatch(module: Module, instruction: Instruction, index: int, demand: str, 
     )
 
 
-def expect(module: Module, instruction: Instruction, index: int, shape: Shape, vuid: str = "") -> Type:
+def expect(module: Module, instruction: Instruction, index: i64, shape: Shape, vuid: str = "") -> Type:
     type = type_at(module, instruction, index)
     if not shape.fits(type):
         raise mismatch(module, instruction, index, f"be {shape.describe()}", vuid)
     return type
 
 
-def expect_type(module: Module, instruction: Instruction, index: int, wanted: Type) -> None:
+def expect_type(module: Module, instruction: Instruction, index: i64, wanted: Type) -> None:
     if type_at(module, instruction, index) is not wanted:
         spelling = module.describe(wanted)
         if spelling == module.describe(type_at(module, instruction, index)):
@@ -162,19 +169,19 @@ def expect_type(module: Module, instruction: Instruction, index: int, wanted: Ty
         raise mismatch(module, instruction, index, f"have the type {spelling}")
 
 
-def expect_constant(module: Module, instruction: Instruction, index: int, shape: Shape, vuid: str = "") -> int:
+def expect_constant(module: Module, instruction: Instruction, index: i64, shape: Shape, vuid: str = "") -> int:
     """Returns the value, where it is an integer that cannot be specialised."""
     expect(module, instruction, index, shape)
     require_constant(module, instruction, index, vuid)
     return module.constant(instruction.operand(index))
 
 
-def require_constant(module: Module, instruction: Instruction, index: int, vuid: str = "") -> None:
+def require_constant(module: Module, instruction: Instruction, index: i64, vuid: str = "") -> None:
     if not module.argument(instruction, index).traits.is_constant:
         raise Invalid(f"{subject(module, instruction, index)} of {instruction.entry.name} must be a constant", vuid)
 
 
-def expect_own_pointer(module: Module, instruction: Instruction, index: int) -> Type:
+def expect_own_pointer(module: Module, instruction: Instruction, index: i64) -> Type:
     """A pointer that is untyped if the instruction is, and otherwise typed."""
     type, is_untyped = type_at(module, instruction, index), instruction.traits.is_untyped
     if type.opcode != (op.TypeUntypedPointerKHR if is_untyped else op.TypePointer):
@@ -182,7 +189,7 @@ def expect_own_pointer(module: Module, instruction: Instruction, index: int) -> 
     return type
 
 
-def expect_named_type(module: Module, instruction: Instruction, index: int, shape: Shape | None = None) -> Type:
+def expect_named_type(module: Module, instruction: Instruction, index: i64, shape: Shape | None = None) -> Type:
     type = module.named_type(instruction, index)
     if type is NO_TYPE or (shape is not None and not shape.fits(type)):
         wanted = "a type" if shape is None else f"the type of {shape.describe()}"
@@ -201,12 +208,14 @@ def same_extent(module: Module, result: Type, source: Type, converts: bool) -> b
     if not (result.is_cooperative_matrix() or source.is_cooperative_matrix()):
         unsized = result.opcode == source.opcode == op.TypeVectorIdEXT and not (result.count and source.count)
         return unsized or result.count == source.count
-    if result.opcode != source.opcode or any(differ(module, result.operand(n), source.operand(n)) for n in (1, 2, 3)):
+    if result.opcode != source.opcode:
+        return False
+    if any(differ(module, result.operand(index), source.operand(index)) for index in (SCOPE, ROWS, COLUMNS)):
         return False
     if converts and module.has(Capability.CooperativeMatrixConversionsNV):
-        if module.constant(source.operand(4)) == CooperativeMatrixUse.MatrixAccumulatorKHR:
+        if module.constant(source.operand(USE)) == CooperativeMatrixUse.MatrixAccumulatorKHR:
             return True
-    return not differ(module, result.operand(4), source.operand(4))
+    return not differ(module, result.operand(USE), source.operand(USE))
 
 
 def match_logically(first: Type, second: Type, with_decorations: bool = False) -> bool:

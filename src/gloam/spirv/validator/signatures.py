@@ -17,6 +17,9 @@ A property is a path of `element`, `component`, `first` and `second`, which may 
 
 from typing import Final
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from gloam.spirv import op
 from gloam.spirv.validator.model import (
     HOLDS_NON_IEEE,
@@ -45,14 +48,15 @@ CONVERSIONS: Final = frozenset(range(op.ConvertFToU, op.FConvert + 1))
 class Path:
     def __init__(self, names: list[str]) -> None:
         steps = [STEPS.index(name) for name in names if name and name != "type"]
-        self.steps = [step for step in steps if step < COUNT]
+        self.steps = vec[i64]([step for step in steps if step < COUNT])
         self.measure = steps[-1] if steps and steps[-1] >= COUNT else IDENTITY
 
     def follow(self, type: Type) -> Type:
         for step in self.steps:
-            type = (
-                type.element if step == ELEMENT else type.component if step == COMPONENT else type.member(step - FIRST)
-            )
+            if step >= FIRST:
+                type = type.member(step - FIRST)
+            else:
+                type = type.element if step == ELEMENT else type.component
         return type
 
     def value(self, type: Type) -> int:
@@ -61,26 +65,30 @@ class Path:
         return type.count if self.measure == COUNT else type.width
 
     def describe(self) -> str:
-        steps = self.steps if self.measure == IDENTITY else [*self.steps, self.measure]
+        steps = list(self.steps) + ([] if self.measure == IDENTITY else [self.measure])
         return "'s ".join([STEP_WORDING[step] for step in steps]) or "type"
 
 
 class Relation:
-    """Where the right side gives no property, it is the same as the left's."""
+    """Between the operand `index` and `other`. Where the right side gives no property, it is the same as the left's."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, index: i64) -> None:
+        self.index = index
         left, _, right = text.partition("=")
         self.negated = left.endswith("!")
         self.left = Path(left.removesuffix("!").split("."))
-        self.other = RESULT if right[0] == "R" else ord(right[0]) - ord("A")
+        self.other: i64 = RESULT if right[0] == "R" else ord(right[0]) - ord("A")
         self.right = Path(right[1:].split(".")) if len(right) > 1 else self.left
         self.is_reflexive = self.right is self.left and not self.negated  # It holds between any type and itself.
 
-    def holds(self, module: Module, instruction: Instruction, type: Type) -> bool:
-        other = instruction.type if self.other == RESULT else module.type_of(instruction, self.other)
-        if type is other and self.is_reflexive:
-            return True
-        own, other = self.left.follow(type), self.right.follow(other)
+    def check(self, module: Module, instruction: Instruction) -> None:
+        type, other = type_at(module, instruction, self.index), type_at(module, instruction, self.other)
+        is_evident = type is other and self.is_reflexive
+        if type is NO_TYPE or not (is_evident or self.holds(module, instruction, type, other)):
+            raise mismatch(module, instruction, self.index, self.demand(module, instruction))
+
+    def holds(self, module: Module, instruction: Instruction, left: Type, right: Type) -> bool:
+        own, other = self.left.follow(left), self.right.follow(right)
         if own is other and self.left.measure == self.right.measure:
             return not self.negated
         if self.left.measure == COUNT and not (own.count and other.count):
@@ -100,32 +108,33 @@ class Relation:
 
 
 class Term:
-    def __init__(self, text: str, index: int) -> None:
-        words = text.split()
+    """The demands on one operand, or on the result, that do not speak of another."""
+
+    def __init__(self, words: list[str], index: i64) -> None:
         self.index = index
-        self.stands_alone = any("=" not in word and word != "_" for word in words)
         self.is_constant = "const" in words
         self.is_scope = "scope" in words
         self.forbidden = HOLDS_NON_IEEE if "ieee" in words else 0
         self.is_computable = "computable" in words
         self.storage: StorageClasses | None = None
-        self.shapes: list[tuple[Path, Shape]] = []
-        self.relations: list[Relation] = []
+        self.shape: Shape | None = None
+        self.part_shapes: list[tuple[Path, Shape]] = []
         for word in words:
             prefix, _, rest = word.rpartition(":")
-            if "=" in word:
-                self.relations.append(Relation(word))
-            elif prefix == "in":
+            if prefix == "in":
                 self.storage = StorageClasses(rest.replace("|", " "))
-            elif word not in ("const", "scope", "ieee", "computable", "_"):
-                self.shapes.append((Path([prefix]), Shape(rest)))
+            elif prefix:
+                self.part_shapes.append((Path([prefix]), Shape(rest)))
+            elif word not in ("const", "scope", "ieee", "computable"):
+                self.shape = Shape(word)
 
-    def check_alone(self, module: Module, instruction: Instruction) -> None:
+    def check(self, module: Module, instruction: Instruction) -> None:
         type = type_at(module, instruction, self.index)
-        for path, shape in self.shapes:
+        if self.shape is not None and not self.shape.fits(type):
+            raise mismatch(module, instruction, self.index, f"be {self.shape.describe()}")
+        for path, shape in self.part_shapes:
             if not shape.fits(path.follow(type)):
-                verb = f"have as its {path.describe()}" if path.steps else "be"
-                raise mismatch(module, instruction, self.index, f"{verb} {shape.describe()}")
+                raise mismatch(module, instruction, self.index, f"have as its {path.describe()} {shape.describe()}")
         if type.holds & self.forbidden:
             raise mismatch(module, instruction, self.index, "be of an IEEE floating-point type")
         if self.is_computable:
@@ -137,12 +146,6 @@ class Term:
         if self.storage is not None:
             if module.argument(instruction, self.index).opcode != op.Variable or type.storage not in self.storage:
                 raise mismatch(module, instruction, self.index, f"be a variable in {self.storage.describe()}")
-
-    def check_relations(self, module: Module, instruction: Instruction) -> None:
-        type = type_at(module, instruction, self.index)
-        for relation in self.relations:
-            if type is NO_TYPE or not relation.holds(module, instruction, type):
-                raise mismatch(module, instruction, self.index, relation.demand(module, instruction))
 
 
 def require_computable(module: Module, type: Type) -> None:
@@ -156,23 +159,26 @@ class Signature:
 
     def __init__(self, row: str) -> None:
         self.row = row
-        self.alone: list[Term] = []
-        self.related: list[Term] = []
-        self.is_parsed = not row.strip()
+        self.terms: list[Term] = []
+        self.relations: list[Relation] = []
+        self.is_parsed = False
 
     def parse(self) -> None:
         result, _, operands = self.row.partition("<-")
-        terms = [Term(result, RESULT)] + [Term(text, index) for index, text in enumerate(operands.split(","))]
-        self.related = [term for term in terms if term.relations]
-        self.alone = [term for term in terms if term.stands_alone]
-        self.is_parsed = True
+        terms: list[Term] = []
+        relations: list[Relation] = []
+        for index, text in enumerate([result, *operands.split(",")], RESULT):
+            relations += [Relation(word, index) for word in text.split() if "=" in word]
+            if words := [word for word in text.split() if "=" not in word and word != "_"]:
+                terms.append(Term(words, index))
+        self.terms, self.relations, self.is_parsed = terms, relations, True
 
     def check(self, module: Module, instruction: Instruction) -> None:
         if not self.is_parsed:
             self.parse()
-        for term in self.alone:
+        for term in self.terms:
             if term.index < instruction.operand_count:
-                term.check_alone(module, instruction)
-        for term in self.related:
-            if term.index < instruction.operand_count:
-                term.check_relations(module, instruction)
+                term.check(module, instruction)
+        for relation in self.relations:
+            if relation.index < instruction.operand_count:
+                relation.check(module, instruction)

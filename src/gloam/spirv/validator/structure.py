@@ -10,6 +10,7 @@ from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability
 from gloam.spirv.environment import version_name
 from gloam.spirv.validator import traits
+from gloam.spirv.validator.calls import link_entry_points
 from gloam.spirv.validator.declarations import declare
 from gloam.spirv.validator.model import (
     HOLDS_STORED,
@@ -19,13 +20,11 @@ from gloam.spirv.validator.model import (
     NO_TYPE,
     UNKNOWN,
     Block,
-    EntryPoint,
     Function,
     Instruction,
     Type,
 )
 from gloam.spirv.validator.module import Module, Stop
-from gloam.spirv.validator.stages import BITS
 
 CODE: Final = "module-layout"
 SECTION_NAMES: Final = list(traits.SECTIONS)
@@ -195,7 +194,7 @@ class Sorter:
         elif opcode in (op.SelectionMerge, op.LoopMerge):
             block.merge = instruction.number
         elif opcode == op.FunctionCall:
-            self.function.calls.append(instruction.operand(0))
+            self.function.calls = append(self.function.calls, instruction.operand(0))
         if instruction.imported is not None and instruction.is_debug_info():
             if instruction.entry.name not in LOCAL_DEBUG_INFO:
                 self.module.error(instruction, CODE, f"{instruction.entry.name} must come before the functions")
@@ -218,43 +217,6 @@ class Sorter:
         elif not (is_first and self.at_head):
             self.module.error(instruction, CODE, "a function's variables must be at the start of its first block")
         self.variable_count += instruction.is_variable()
-
-
-def function_named(module: Module, id: int) -> Function:
-    found = module.find(id)
-    return module.instructions[found.number + 1].function if found.opcode == op.Function else NO_FUNCTION
-
-
-def link_entry_points(module: Module) -> None:
-    """Tells each function which entry points reach it."""
-    for instruction in module.headings:
-        opcode = instruction.opcode
-        if module.functions and instruction.number > module.functions[0].number:
-            break
-        if opcode in (op.EntryPoint, op.ConditionalEntryPointINTEL):
-            first = int(opcode != op.EntryPoint)
-            function = function_named(module, instruction.operand(first + 1))
-            if function is not NO_FUNCTION:
-                module.entry_points.append(EntryPoint(instruction, function, BITS[instruction.operand(first)], first))
-        else:
-            function = function_named(module, instruction.operand(0))
-            if function is not NO_FUNCTION:
-                function.modes[instruction.operand(1)] = instruction.number
-    for function in module.functions:
-        if function.calls:
-            function.calls = [id for id in dict.fromkeys(function.calls) if module.find(id).opcode == op.Function]
-        for id in function.calls:
-            function_named(module, id).is_called = True
-    for index, entry in enumerate(module.entry_points):
-        entry.function.models |= entry.stage
-        bit = 1 << index
-        pending = [entry.function]
-        while pending:
-            function = pending.pop()
-            if not function.entry_points & bit:
-                function.entry_points |= bit
-                function.stages |= entry.stage
-                pending += [function_named(module, id) for id in function.calls]
 
 
 def check_header(module: Module) -> None:

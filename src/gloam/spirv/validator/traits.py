@@ -34,6 +34,7 @@ SECTION_OF: Final = {opcode: index for index, names in enumerate(SECTIONS.values
 
 UNTYPED_CHAINS: Final = """UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR
     UntypedInBoundsPtrAccessChainKHR"""
+ACCESS_CHAINS: Final = f"AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain {UNTYPED_CHAINS}"
 LENGTHS: Final = "CooperativeMatrixLengthNV CooperativeMatrixLengthKHR UntypedArrayLengthKHR SizeOf"
 
 ANNOTATING: Final = grammar.DEBUG_OPCODES | grammar.DECORATING_OPCODES
@@ -73,7 +74,7 @@ MAKING_POINTERS: Final = opcodes("""Variable UntypedVariableKHR AccessChain InBo
 MAKING_VARIABLE_POINTERS: Final = opcodes(
     "Select Phi FunctionCall PtrAccessChain UntypedPtrAccessChainKHR Load ConstantNull"
 )
-CHAINS: Final = opcodes(f"AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain {UNTYPED_CHAINS}")
+CHAINS: Final = opcodes(ACCESS_CHAINS)
 UNTYPED: Final = opcodes(f"{UNTYPED_CHAINS} UntypedVariableKHR UntypedArrayLengthKHR UntypedImageTexelPointerEXT")
 STEPPING: Final = opcodes(
     "PtrAccessChain InBoundsPtrAccessChain UntypedPtrAccessChainKHR UntypedInBoundsPtrAccessChainKHR"

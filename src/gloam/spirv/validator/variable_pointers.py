@@ -5,10 +5,10 @@ from typing import Final
 
 from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability, StorageClass
+from gloam.spirv.validator.calls import function_named
 from gloam.spirv.validator.model import FLOAT, HOLDS_MATRIX, NO_TYPE, Instruction, Type
 from gloam.spirv.validator.module import Module
 from gloam.spirv.validator.rules.memory import root_of
-from gloam.spirv.validator.structure import function_named
 
 CODE: Final = "variable-pointer"
 CHOOSING: Final = grammar.opcodes("""PtrAccessChain UntypedPtrAccessChainKHR UntypedInBoundsPtrAccessChainKHR Load

@@ -89,7 +89,7 @@ def check_tensor_parts(module: Module, instruction: Instruction, tensor: Type) -
         elif len(shape) > 1:
             inner = module.argument(given, 2).operands() if given.opcode == op.TypeTensorARM else []
             alike = len(inner) == len(shape) - 1 and given.element is tensor.element
-            if not alike or any(differ(module, a, b) for a, b in zip(inner, shape[1:], strict=True)):
+            if not alike or any(differ(module, *sizes) for sizes in zip(inner, shape[1:], strict=True)):
                 raise mismatch(module, instruction, index, "be a tensor like the result, less its first dimension")
 
 

@@ -19,10 +19,14 @@ from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.rules.functions import function_type
 from gloam.spirv.validator.rules.memory import READS, WRITES, check_access, expect_pointer
 from gloam.spirv.validator.shapes import (
+    COLUMNS,
     INT,
     INT32,
     NUMBERS,
     RESULT,
+    ROWS,
+    SCOPE,
+    USE,
     Shape,
     differ,
     expect,
@@ -37,11 +41,6 @@ from gloam.spirv.validator.storage import StorageClasses
 
 CODE: Final = "cooperative"
 SHARED: Final = StorageClasses("Workgroup StorageBuffer PhysicalStorageBuffer")
-# The operands of a cooperative matrix's type.
-SCOPE: Final = 1
-ROWS: Final = 2
-COLUMNS: Final = 3
-USE: Final = 4
 # The interpretations under which an input need not have K components.
 UNCOUNTED: Final = (UNKNOWN, ComponentType.SignedInt8PackedNV, ComponentType.UnsignedInt8PackedNV)
 VALUE_COUNTS: Final = {op.TensorLayoutSetClampValueNV: 1, op.TensorViewSetClipNV: 4}
@@ -76,10 +75,8 @@ def check_interleaving(module: Module, matrix: Type, layout: int, stride: int) -
         columns *= max(stride, 1)
     else:
         rows *= max(stride, 1)
-    if (
-        max(module.constant(matrix.operand(ROWS)), 0) % rows
-        or max(module.constant(matrix.operand(COLUMNS)), 0) % columns
-    ):
+    height, width = [max(module.constant(matrix.operand(axis)), 0) for axis in (ROWS, COLUMNS)]
+    if height % rows or width % columns:
         raise Invalid(f"in this layout, a matrix is made of whole blocks of {rows} rows and {columns} columns")
 
 
@@ -105,12 +102,8 @@ def check_tensor_transfer(module: Module, instruction: Instruction) -> None:
 
 
 def check_length(module: Module, instruction: Instruction) -> None:
-    expect_named_type(
-        module,
-        instruction,
-        0,
-        Shape(instruction.entry.name.replace("OpCooperativeMatrixLength", "TypeCooperativeMatrix")),
-    )
+    suffix = "KHR" if instruction.entry.value == op.CooperativeMatrixLengthKHR else "NV"
+    expect_named_type(module, instruction, 0, Shape(f"TypeCooperativeMatrix{suffix}"))
 
 
 def expect_equal(module: Module, what: str, ids: list[int]) -> None:
@@ -139,12 +132,8 @@ def check_change_of_use(module: Module, instruction: Instruction) -> None:
     result, source = instruction.type, module.type_of(instruction, 0)
     transposes = instruction.opcode == op.CooperativeMatrixTransposeNV
     expect_use(module, instruction, 0, [CooperativeMatrixUse.MatrixAccumulatorKHR])
-    uses = (
-        [CooperativeMatrixUse.MatrixBKHR]
-        if transposes
-        else [CooperativeMatrixUse.MatrixAKHR, CooperativeMatrixUse.MatrixBKHR]
-    )
-    expect_use(module, instruction, RESULT, uses)
+    uses = [CooperativeMatrixUse.MatrixAKHR, CooperativeMatrixUse.MatrixBKHR]
+    expect_use(module, instruction, RESULT, uses[1:] if transposes else uses)
     expect_equal(module, "the scope", [result.operand(SCOPE), source.operand(SCOPE)])
     expect_equal(module, "the rows", [result.operand(ROWS), source.operand(COLUMNS if transposes else ROWS)])
     expect_equal(module, "the columns", [result.operand(COLUMNS), source.operand(ROWS if transposes else COLUMNS)])
@@ -206,9 +195,8 @@ def check_vector_operation(module: Module, instruction: Instruction) -> None:
 
 def check_tensor_setting(module: Module, instruction: Instruction) -> None:
     dimensions = module.constant(instruction.type.operand(0))
-    count = VALUE_COUNTS.get(
-        instruction.opcode, dimensions * (2 if instruction.opcode == op.TensorLayoutSliceNV else 1)
-    )
+    per_dimension = 2 if instruction.opcode == op.TensorLayoutSliceNV else 1
+    count = VALUE_COUNTS.get(instruction.opcode, per_dimension * dimensions)
     if count > 0 and instruction.operand_count - 1 != count:
         raise Invalid(f"{instruction.entry.name} takes {count} values here, not {instruction.operand_count - 1}")
     for index in range(1, instruction.operand_count):

@@ -4,13 +4,13 @@ from typing import Final
 
 from gloam.spirv import grammar, op
 from gloam.spirv.grammar import either
+from gloam.spirv.validator.calls import function_named
 from gloam.spirv.validator.model import INTEGER, Instruction
 from gloam.spirv.validator.module import Invalid, Module
 from gloam.spirv.validator.rules.preamble import import_version
 from gloam.spirv.validator.shapes import INT, RESULT, Shape, expect, mismatch, subject
 from gloam.spirv.validator.sources import source_lines
 from gloam.spirv.validator.stages import stages
-from gloam.spirv.validator.structure import function_named
 
 TYPES: Final = """DebugInfoNone DebugTypeBasic DebugTypePointer DebugTypeQualifier DebugTypeArray DebugTypeVector
     DebugTypedef DebugTypeFunction DebugTypeEnum DebugTypeComposite DebugTypeMember DebugTypeInheritance

@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from librt.vecs import vec
+
 from gloam.spirv import glsl, grammar, op
 from gloam.spirv.enums import Capability, StorageClass
 from gloam.spirv.validator import operations
@@ -15,9 +17,8 @@ from gloam.spirv.validator.stages import FRAGMENT
 
 CODE: Final = "extended-instruction"
 GLSL: Final = grammar.SETS["GLSL.std.450"]
-SIGNATURES: Final = {
-    value: Signature(row) for names, row in operations.rows(operations.GLSL) for value in GLSL.values(names)
-}
+ROWS: Final = {value: row for names, row in operations.rows(operations.GLSL) for value in GLSL.values(names)}
+SIGNATURES: Final = vec[Signature]([Signature(ROWS.get(value, "")) for value in range(max(ROWS) + 1)])
 DESCRIPTIVE: Final[dict[str, Check]] = {
     "OpenCL.DebugInfo.100": check_debug_info,
     "NonSemantic.Shader.DebugInfo.": check_debug_info,
@@ -34,7 +35,7 @@ def check_extended(module: Module, instruction: Instruction) -> None:
     if instruction.imported is GLSL:
         check_glsl(module, instruction)
         return
-    name = module.set_name(instruction)
+    name = "" if instruction.imported is None else instruction.imported.name
     if name in DESCRIPTIVE and instruction.entry is not instruction.traits.entry:
         DESCRIPTIVE[name](module, instruction)
     elif not instruction.is_non_semantic():

@@ -6,6 +6,7 @@ from typing import Final
 from gloam.spirv import op
 from gloam.spirv.enums import AddressingModel, Capability, Decoration, LinkageType, LoopControl, StorageClass
 from gloam.spirv.environment import V1_6
+from gloam.spirv.validator.calls import function_named
 from gloam.spirv.validator.flow import case_words
 from gloam.spirv.validator.model import NO_BLOCK, Instruction, Type
 from gloam.spirv.validator.module import Check, Invalid, Module
@@ -21,7 +22,6 @@ from gloam.spirv.validator.shapes import (
     subject,
 )
 from gloam.spirv.validator.storage import StorageClasses, storage_name
-from gloam.spirv.validator.structure import function_named
 
 CODE: Final = "function"
 PASSABLE: Final = StorageClasses(
@@ -145,33 +145,6 @@ def check_loop_merge(module: Module, merge: Instruction) -> None:
         raise Invalid("DontUnroll excludes Unroll, PeelCount and PartialCount")
     if controls & LoopControl.IterationMultiple and not merge.operand(3 + (controls & COUNTED_CONTROLS).bit_count()):
         raise Invalid("IterationMultiple must be more than 0")
-
-
-def check_recursion(module: Module) -> None:
-    """Peels off the functions that nothing left calls. Whatever remains is in a cycle, or below one."""
-    if not any(function.entry_points and function.is_called for function in module.functions):
-        return
-    reached = [function for function in module.functions if function.entry_points]
-    callers = dict.fromkeys(reached, 0)
-    for function in reached:
-        for id in function.calls:
-            callers[function_named(module, id)] += 1
-    peeled = [function for function in reached if not callers[function]]
-    for function in peeled:
-        for id in function.calls:
-            callee = function_named(module, id)
-            callers[callee] -= 1
-            if not callers[callee]:
-                peeled.append(callee)
-    if len(peeled) < len(reached):
-        caller_of = {function_named(module, id): each for each in reached if callers[each] for id in each.calls}
-        function = next(iter(caller_of))
-        for _ in reached:  # Enough steps up to be inside the cycle.
-            function = caller_of[function]
-        declaration = module.instructions[function.number]
-        module.error(
-            declaration, CODE, f"{module.name(declaration.id)} is recursive, which Vulkan forbids", "None-04634"
-        )
 
 
 RULES: Final[dict[str, Check]] = {

@@ -45,7 +45,7 @@ from gloam.spirv.validator.shapes import (
 from gloam.spirv.validator.signatures import require_computable
 from gloam.spirv.validator.stages import stages
 from gloam.spirv.validator.storage import BUFFERS, StorageClasses, storage_name
-from gloam.spirv.validator.traits import UNTYPED_CHAINS
+from gloam.spirv.validator.traits import ACCESS_CHAINS
 
 CODE: Final = "memory"
 READ_ONLY: Final = StorageClasses("UniformConstant Input PushConstant ShaderRecordBufferKHR")
@@ -336,7 +336,7 @@ RULES: Final[dict[str, Check]] = {
     "Load": check_load,
     "Store": check_store,
     "CopyMemory CopyMemorySized": check_copy,
-    f"AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain {UNTYPED_CHAINS}": check_chain,
+    ACCESS_CHAINS: check_chain,
     "ArrayLength UntypedArrayLengthKHR": check_array_length,
     "PtrEqual PtrNotEqual PtrDiff": check_comparison,
     "BufferPointerEXT": check_buffer_pointer,

@@ -6,11 +6,11 @@ from gloam.spirv import grammar, op
 from gloam.spirv.enums import Capability, Decoration, ExecutionMode, FPFastMathMode
 from gloam.spirv.environment import V1_3
 from gloam.spirv.grammar import either
+from gloam.spirv.validator.calls import function_named
 from gloam.spirv.validator.model import MISSING, NO_FUNCTION, UNKNOWN, Function, Instruction
 from gloam.spirv.validator.module import Check, Invalid, Module
 from gloam.spirv.validator.shapes import INT32, Shape, expect_constant, expect_named_type, subject
 from gloam.spirv.validator.stages import ANY_STAGE, BITS, WORKGROUPS, stage_names, stages
-from gloam.spirv.validator.structure import function_named
 
 CODE: Final = "execution-mode"
 MODES: Final = grammar.KINDS_BY_NAME["ExecutionMode"]
@@ -33,24 +33,30 @@ STAGES_OF_MODE: Final = {
     mode: stages(models) for models, names in MODES_BY_STAGE.items() for mode in MODES.values(names)
 }
 
-# Modes that exclude one another, and whether the stage must have one of them.
+
+class Choice:
+    """Modes that exclude one another, and whether the stages must have one of them."""
+
+    def __init__(self, models: str, names: str, is_needed: bool) -> None:
+        self.stages = stages(models)
+        self.modes = MODES.values(names)
+        self.is_needed = is_needed
+
+
 CHOICES: Final = [
-    (stages(models), MODES.values(names), needed)
-    for models, names, needed in [
-        ("Fragment", "Origin*", True),
-        ("Fragment", "DepthGreater DepthLess DepthUnchanged", False),
-        ("Fragment", INTERLOCKS, False),
-        ("Fragment", "StencilRefUnchangedFrontAMD StencilRefLessFrontAMD StencilRefGreaterFrontAMD", False),
-        ("Fragment", "StencilRefUnchangedBackAMD StencilRefLessBackAMD StencilRefGreaterBackAMD", False),
-        ("tessellation", "Spacing*", False),
-        ("tessellation", "Triangles Quads Isolines", False),
-        ("tessellation", "VertexOrder*", False),
-        ("Geometry", "InputPoints InputLines* Triangles InputTrianglesAdjacency", True),
-        ("Geometry", "OutputPoints OutputLineStrip OutputTriangleStrip", True),
-        ("MeshEXT", "OutputPoints OutputLinesEXT OutputTrianglesEXT", True),
-        ("MeshEXT", "OutputPrimitivesEXT", True),
-        ("MeshEXT", "OutputVertices", True),
-    ]
+    Choice("Fragment", "Origin*", True),
+    Choice("Fragment", "DepthGreater DepthLess DepthUnchanged", False),
+    Choice("Fragment", INTERLOCKS, False),
+    Choice("Fragment", "StencilRefUnchangedFrontAMD StencilRefLessFrontAMD StencilRefGreaterFrontAMD", False),
+    Choice("Fragment", "StencilRefUnchangedBackAMD StencilRefLessBackAMD StencilRefGreaterBackAMD", False),
+    Choice("tessellation", "Spacing*", False),
+    Choice("tessellation", "Triangles Quads Isolines", False),
+    Choice("tessellation", "VertexOrder*", False),
+    Choice("Geometry", "InputPoints InputLines* Triangles InputTrianglesAdjacency", True),
+    Choice("Geometry", "OutputPoints OutputLineStrip OutputTriangleStrip", True),
+    Choice("MeshEXT", "OutputPoints OutputLinesEXT OutputTrianglesEXT", True),
+    Choice("MeshEXT", "OutputPrimitivesEXT", True),
+    Choice("MeshEXT", "OutputVertices", True),
 ]
 INTERLOCK_MODES: Final = MODES.values(INTERLOCKS)
 DERIVATIVE_GROUPS: Final = MODES.values("DerivativeGroup*")
@@ -86,7 +92,7 @@ def check_entry_point(module: Module, instruction: Instruction) -> None:
         raise Invalid(f"the entry point `{name}` must take no parameters and return nothing", "None-04633")
     if not module.is_new((name, stage)):
         raise Invalid(f"there is already a {stage_names(stage)[0]} entry point named `{name}`")
-    if function.is_called or declaration.has(Decoration.LinkageAttributes):
+    if function.last_caller or declaration.has(Decoration.LinkageAttributes):
         raise Invalid(f"the entry point `{name}` can be neither called nor given LinkageAttributes")
     if stage & (MESH_NV | MESH_EXT):
         module.facts.add(("mesh", stage & MESH_NV != 0))
@@ -100,15 +106,14 @@ def check_entry_point(module: Module, instruction: Instruction) -> None:
 
 
 def check_choices(function: Function, stage: int, name: str) -> None:
-    modes = list(function.modes)
-    for models, choices, needed in CHOICES:
-        if stage & models:
-            count = sum(mode in choices for mode in modes)
+    for choice in CHOICES:
+        if stage & choice.stages:
+            count = sum(mode in choice.modes for mode in function.modes)
             if count > 1:
-                chosen = " and ".join(mode_names(choices.intersection(modes)))
+                chosen = " and ".join(mode_names(choice.modes.intersection(function.modes)))
                 raise Invalid(f"`{name}` may have only one of the modes {chosen}")
-            if needed and not count:
-                raise Invalid(f"`{name}` needs the execution mode {either(mode_names(choices))}")
+            if choice.is_needed and not count:
+                raise Invalid(f"`{name}` needs the execution mode {either(mode_names(choice.modes))}")
 
 
 def check_workgroup(module: Module, function: Function, stage: int, name: str) -> None:

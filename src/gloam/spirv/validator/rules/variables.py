@@ -12,6 +12,7 @@ from gloam.spirv.validator.model import (
     HOLDS_LOGICAL_POINTER,
     HOLDS_LONG_VECTOR,
     HOLDS_OTHER_POINTER,
+    HOLDS_RUNTIME_ARRAY,
     HOLDS_STORED,
     HOLDS_STORED_8,
     HOLDS_STORED_16,
@@ -163,17 +164,8 @@ def check_in_vulkan(module: Module, variable: Instruction, storage: int, type: T
     if storage != StorageClass.Input and storage != StorageClass.Output:
         if variable.has(Decoration.Invariant) or type.has_member_with(Decoration.Invariant):
             raise Invalid("only inputs and outputs can be Invariant", "Invariant-04677")
-    if type.opcode == op.TypeRuntimeArray:
-        if storage not in DESCRIBED:
-            raise Invalid(
-                f"a variable in {storage_name(storage)} cannot be a runtime array", "OpTypeRuntimeArray-04680"
-            )
-        module.require(Capability.RuntimeDescriptorArray, "a runtime array of descriptors", "OpTypeRuntimeArray-04680")
-    elif type.members and type.members[-1].opcode == op.TypeRuntimeArray:
-        if storage not in (StorageClass.StorageBuffer, StorageClass.Uniform):
-            raise Invalid(
-                f"a variable in {storage_name(storage)} cannot hold a runtime array", "OpTypeRuntimeArray-04680"
-            )
+    if type.holds & HOLDS_RUNTIME_ARRAY:
+        check_runtime_array(module, storage, type)
     if storage == StorageClass.Function:
         return
     if storage == StorageClass.PushConstant and not type.is_block:
@@ -188,6 +180,17 @@ def check_in_vulkan(module: Module, variable: Instruction, storage: int, type: T
             raise Invalid("a descriptor heap is in UniformConstant", f"VUID-{heap}-{heap}-{number}")
     elif storage in DESCRIBED:
         check_descriptor(module, variable, storage, type.unarrayed())
+
+
+def check_runtime_array(module: Module, storage: int, type: Type) -> None:
+    vuid = "OpTypeRuntimeArray-04680"
+    if type.opcode == op.TypeRuntimeArray:
+        if storage not in DESCRIBED:
+            raise Invalid(f"a variable in {storage_name(storage)} cannot be a runtime array", vuid)
+        module.require(Capability.RuntimeDescriptorArray, "a runtime array of descriptors", vuid)
+    elif type.members and type.members[-1].opcode == op.TypeRuntimeArray:
+        if storage not in (StorageClass.StorageBuffer, StorageClass.Uniform):
+            raise Invalid(f"a variable in {storage_name(storage)} cannot hold a runtime array", vuid)
 
 
 def check_descriptor(module: Module, variable: Instruction, storage: int, type: Type) -> None:
