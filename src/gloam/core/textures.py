@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 from gloam.core.types import ACCESS_NAMES, F32, I32, READ, U32, VOID, Type, Value, vector
 
 SAMPLED: Final = "sampled"
@@ -86,6 +88,7 @@ WITH_TEXEL: Final = 2048
 OR_ZERO: Final = 4096  # No operand: a load out of bounds gives zero, as in Direct3D, rather than some texel.
 
 
+@mypyc_attr(free_list_len=1)
 class TextureOperands:
     """The operands of a texture operation by role."""
 
@@ -100,7 +103,10 @@ class TextureOperands:
         return self.roles & role != 0
 
     def position(self, role: int) -> int:
-        return 1 + (self.roles & role - 1).bit_count()
+        position, earlier = 1, self.roles & role - 1
+        while earlier:  # Compiled, this is far quicker than calling `bit_count`.
+            position, earlier = position + 1, earlier & earlier - 1
+        return position
 
     def get(self, role: int) -> Value:
         return self.operands[self.position(role)]

@@ -4,20 +4,21 @@ Vulkan wants offsets and strides on the types in buffers and on no others, so an
 The legaliser sees to it that no value has a laid-out type.
 """
 
-import math
 import struct
 from typing import Final, NoReturn
 
 from librt.strings import BytesWriter, write_f32_le, write_u32_le
+from librt.vecs import vec
+from mypy_extensions import i32, i64
 
-from gloam.back.spirv.words import put, string
+from gloam.back.spirv.trie import Trie
+from gloam.back.spirv.words import ABSENT, put, put_list, string
 from gloam.core import ops
 from gloam.core.constants import Constant, Override, u32, zero
 from gloam.core.fold import FLOAT_CODES
 from gloam.core.textures import DEPTH, STORED, Sampler, Texture
 from gloam.core.types import (
     BOOL,
-    F32,
     FINITE_IDS,
     PRIVATE,
     READ,
@@ -44,26 +45,11 @@ from gloam.spirv import op, spellings
 from gloam.spirv.enums import Capability, Decoration, Dim, ImageFormat
 
 # What OpSpecConstantOp may do with integers and bools, and means the same there for every size that makes sense.
-SPECIALISABLE: Final = (
-    ops.ADD,
-    ops.SUBTRACT,
-    ops.MULTIPLY,
-    ops.DIVIDE,
-    ops.REMAINDER,
-    ops.NEGATE,
-    ops.SHIFT_LEFT,
-    ops.SHIFT_RIGHT,
-    ops.AND,
-    ops.OR,
-    ops.XOR,
-    ops.NOT,
-    ops.EQUAL,
-    ops.NOT_EQUAL,
-    ops.LESS,
-    ops.LESS_EQUAL,
-    ops.GREATER,
-    ops.GREATER_EQUAL,
-)
+SPECIALISABLE: Final = {
+    *(ops.ADD, ops.SUBTRACT, ops.MULTIPLY, ops.DIVIDE, ops.REMAINDER, ops.NEGATE),
+    *(ops.SHIFT_LEFT, ops.SHIFT_RIGHT, ops.AND, ops.OR, ops.XOR, ops.NOT),
+    *(ops.EQUAL, ops.NOT_EQUAL, ops.LESS, ops.LESS_EQUAL, ops.GREATER, ops.GREATER_EQUAL),
+}
 
 
 class Declarations:
@@ -82,11 +68,11 @@ class Declarations:
         self.forms: dict[Form, int] = {}  # All the inline SPIR-V, with the ids of what it declares.
         self.shares_memory = False  # Whether any barrier orders storage or textures.
         self.variables: dict[Global, int] = {}
-        self._unique: dict[tuple[int, ...], int] = {}
+        self._known = Trie(FINITE_IDS)  # An instruction starts at node 0, and a scalar constant at its type's id.
+        self._finite_types = vec[i32]([0] * FINITE_IDS)
         self._types: dict[Type, int] = {}
         self._laid_out: dict[tuple[Type, int], int] = {}
-        self._floats: dict[float, int] = {}
-        self._integers: dict[int, int] = {}
+        self._scratch = BytesWriter()
         self._values: dict[Value, int] = {}  # Overrides, what is derived from them, and large constants.
 
     def new_id(self) -> int:
@@ -98,10 +84,10 @@ class Declarations:
 
     def name(self, id: int, name: str) -> None:
         if self.debug and name:
-            put(self.names, op.Name, [id] + string(name))
+            put_list(self.names, op.Name, [id] + string(name))
 
-    def decorate(self, id: int, decoration: int, *values: int) -> None:
-        put(self.decorations, op.Decorate, [id, decoration, *values])
+    def decorate(self, id: int, decoration: int, value: int = ABSENT) -> None:
+        put(self.decorations, op.Decorate, id, decoration, value)
 
     def refuse(self, span: int, code: str, message: str) -> NoReturn:
         Reporter(self.module.sources).stop(span, code, message)
@@ -118,13 +104,17 @@ class Declarations:
         return id
 
     def unique(self, opcode: int, type: int, operands: list[int]) -> int:
-        key = (opcode, type, *operands)
-        id = self._unique.get(key)
-        if id is None:
-            id = self._unique[key] = self.declare(opcode, type, operands)
-        return id
+        known = self._known
+        node = known.step(0, len(operands) << 16 | opcode)
+        for operand in operands:
+            node = known.step(node, operand)
+        return known.get(node, type) or known.add(node, type, self.declare(opcode, type, operands))
 
     def type(self, type: Type) -> int:
+        if type.id < FINITE_IDS:
+            if not self._finite_types[type.id]:
+                self._finite_types[type.id] = self._new_type(type)
+            return self._finite_types[type.id]
         id = self._types.get(type)
         if id is None:
             id = self._types[type] = self._new_type(type)
@@ -132,7 +122,8 @@ class Declarations:
 
     def _new_type(self, type: Type) -> int:
         if isinstance(type, Scalar):
-            self.require(spellings.SCALAR_CAPABILITIES.get(type, Capability.Shader))
+            if type.bits != 32:
+                self.require(spellings.SCALAR_CAPABILITIES[type])
             if type.is_bool:
                 return self.declare(op.TypeBool, 0, [])
             return (
@@ -173,7 +164,7 @@ class Declarations:
         self.forms[form] = id
         for decoration in form.decorations:
             self.forms[decoration] = 0
-            put(self.decorations, decoration.opcode, [id] + [self.word(word) for word in decoration.words])
+            put_list(self.decorations, decoration.opcode, [id] + [self.word(word) for word in decoration.words])
         return ([] if form.type is None else [self.type(form.type)]) + ([id] if form.has_result else [])
 
     def _declare_form(self, form: Form) -> int:
@@ -184,7 +175,7 @@ class Declarations:
         if form.opcode == op.ExtInstImport or form.opcode == op.String or form.decorations:
             id = self.new_id()
             section = {op.ExtInstImport: self.imports, op.String: self.strings}.get(form.opcode, self.section)
-            put(section, form.opcode, self.head(form, id) + words)
+            put_list(section, form.opcode, self.head(form, id) + words)
         else:
             id = self.forms[form] = self.unique(form.opcode, 0 if form.type is None else self.type(form.type), words)
         return id
@@ -203,7 +194,7 @@ class Declarations:
         id = self.declare(op.TypeStruct, 0, members)
         self.name(id, type.name)
         for index, member in enumerate(type.members if self.debug else []):
-            put(self.names, op.MemberName, [id, index] + string(member.name))
+            put_list(self.names, op.MemberName, [id, index] + string(member.name))
         return id
 
     def _image(self, type: Texture) -> int:
@@ -250,16 +241,19 @@ class Declarations:
     def _laid_out_struct(self, type: Struct, space: AddressSpace) -> int:
         id = self._struct(type, [self.stored(member.type, space) for member in type.members])
         for index, member in enumerate(type.members):
-            put(self.decorations, op.MemberDecorate, [id, index, Decoration.Offset, member.offset])
+            put(self.decorations, op.MemberDecorate, id, index, Decoration.Offset, member.offset)
             inner = member.type
             while isinstance(inner, Array):
                 inner = inner.element
             if isinstance(inner, Matrix):
-                put(self.decorations, op.MemberDecorate, [id, index, Decoration.ColMajor])
+                put(self.decorations, op.MemberDecorate, id, index, Decoration.ColMajor)
                 put(
                     self.decorations,
                     op.MemberDecorate,
-                    [id, index, Decoration.MatrixStride, member.matrix_stride or inner.stride],
+                    id,
+                    index,
+                    Decoration.MatrixStride,
+                    member.matrix_stride or inner.stride,
                 )
         return id
 
@@ -313,24 +307,25 @@ class Declarations:
         return id
 
     def _scalar(self, value: Constant, type: Scalar) -> int:
-        if type is F32 and (value.real != 0.0 or math.copysign(1.0, value.real) > 0.0):
-            id = self._floats.get(value.real)
-            if id is None:
-                type_id = self.type(type)
-                id = self._floats[value.real] = self.new_id()
-                write_u32_le(self.section, 4 << 16 | op.Constant)
-                write_u32_le(self.section, type_id)
-                write_u32_le(self.section, id)
-                write_f32_le(self.section, value.real)
-            return id
-        if type.is_float:
+        if type.bits != 32:
             return self.unique(op.Constant, self.type(type), _literal(value, type))
-        key = value.integer * FINITE_IDS + type.id
-        id = self._integers.get(key)
-        if id is None:
-            opcode = (op.ConstantTrue if value.integer else op.ConstantFalse) if type.is_bool else op.Constant
-            id = self._integers[key] = self.declare(opcode, self.type(type), _literal(value, type))
+        bits = self._bits_of(value.real) if type.is_float else i64(value.integer) & 0xFFFFFFFF
+        id = self._known.get(type.id, bits)
+        if not id:
+            type_id = self.type(type)
+            id = self._known.add(type.id, bits, self.new_id())
+            if type.is_bool:
+                put(self.section, op.ConstantTrue if bits else op.ConstantFalse, type_id, id)
+            else:
+                put(self.section, op.Constant, type_id, id, bits)
         return id
+
+    def _bits_of(self, number: float) -> i64:
+        """Of an f32, without the objects that `struct` would make."""
+        scratch = self._scratch
+        scratch.truncate(0)
+        write_f32_le(scratch, number)
+        return i64(scratch[0]) | i64(scratch[1]) << 8 | i64(scratch[2]) << 16 | i64(scratch[3]) << 24
 
     def size(self, value: Value) -> int:
         """The id of a constant, or of a specialisation constant that is or follows from overrides."""

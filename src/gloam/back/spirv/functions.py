@@ -8,7 +8,7 @@ from gloam.back.spirv.declarations import Declarations
 from gloam.back.spirv.images import ON_TEXTURES, write_texture_operation
 from gloam.back.spirv.instructions import InstructionWriter
 from gloam.back.spirv.raw import write_raw
-from gloam.back.spirv.words import patch, put, string
+from gloam.back.spirv.words import patch, put, put_list, string
 from gloam.core import ops
 from gloam.core.types import Value, scalar_of
 from gloam.ir.module import PREFER_BRANCHES, PREFER_FLAT, Block, Call, Construct, Function, Instruction, Parameter
@@ -45,34 +45,37 @@ class FunctionWriter(InstructionWriter):
         function: Function,
         functions: dict[Function, int],
         files: dict[SourceFile, int],
+        section: BytesWriter,
     ) -> None:
         super().__init__(declarations, function)
         self.function = function
         self.functions = functions
         self.files = files
-        self.variables = BytesWriter()
+        self.section = section  # Variables must come first in a function, so they go there ahead of `code`.
         self.label = 0
         self.line = 0
         self.yields: list[Label] = []
         self.breaks: list[Label] = []
         self.loops: list[Loop] = []
 
-    def write(self, into: BytesWriter) -> int:
-        declarations, function = self.declarations, self.function
+    def write(self) -> int:
+        declarations, function, into = self.declarations, self.function, self.section
         id = declarations.new_id()
         declarations.name(id, function.name)
         result = declarations.type(function.result)
         parameters = function.body.parameters
         types = [declarations.type(parameter.type) for parameter in parameters]
-        put(into, op.Function, [result, id, 0, declarations.unique(op.TypeFunction, 0, [result] + types)])
+        put(into, op.Function, result, id, 0, declarations.unique(op.TypeFunction, 0, [result] + types))
         for parameter, type in zip(parameters, types):
-            put(into, op.FunctionParameter, [type, self._define(parameter, declarations.new_id())])
+            put(into, op.FunctionParameter, type, self._define(parameter, declarations.new_id()))
         self.label = declarations.new_id()
-        put(into, op.Label, [self.label])
+        put(into, op.Label, self.label)
         self._block(function.body)
-        into.write(self.variables.getvalue())
         into.write(self.code.getvalue())
-        put(into, op.FunctionEnd, [])
+        put(
+            into,
+            op.FunctionEnd,
+        )
         return id
 
     def _define(self, value: Value, id: int) -> int:
@@ -95,13 +98,13 @@ class FunctionWriter(InstructionWriter):
                 self._jump(instruction)
             elif isinstance(instruction, Call):
                 arguments = [self.functions[instruction.callee]] + self.all_ids(instruction.operands)
-                self._define(instruction, self.result(op.FunctionCall, instruction.type, arguments))
+                self._define(instruction, self.result_of_list(op.FunctionCall, instruction.type, arguments))
             elif isinstance(instruction, Raw):
                 self._define(instruction, write_raw(self, instruction))
             elif operation is ops.VARIABLE:
                 id = self._define(instruction, self.declarations.new_id())
-                put(self.variables, op.Variable, [self.declarations.type(instruction.type), id, StorageClass.Function])
-                put(self.code, op.Store, [id, self.id(instruction.operands[0])])
+                put(self.section, op.Variable, self.declarations.type(instruction.type), id, StorageClass.Function)
+                put(self.code, op.Store, id, self.id(instruction.operands[0]))
             else:
                 self._define(
                     instruction,
@@ -118,11 +121,13 @@ class FunctionWriter(InstructionWriter):
             self.line = file.base + line
             if file not in self.files:
                 self.files[file] = declarations.new_id()
-                put(declarations.strings, op.String, [self.files[file]] + string(file.path))
+                put_list(declarations.strings, op.String, [self.files[file]] + string(file.path))
             put(
                 self.code,
                 op.Line,
-                [self.files[file], line, span_start(span) - file.base - file.line_range(line)[0] + 1],
+                self.files[file],
+                line,
+                span_start(span) - file.base - file.line_range(line)[0] + 1,
             )
 
     def _new_label(self) -> Label:
@@ -130,7 +135,7 @@ class FunctionWriter(InstructionWriter):
 
     def _start(self, id: int) -> None:
         self.label, self.line = id, 0
-        put(self.code, op.Label, [id])
+        put(self.code, op.Label, id)
 
     def _edge(self, target: Label, values: list[Value]) -> int:
         target.edges.append((self.label, self.all_ids(values)))
@@ -149,7 +154,7 @@ class FunctionWriter(InstructionWriter):
                 self.declarations.refuse(
                     self.function.span, "limit", f"more than {MAX_PHI_OPERANDS // 2} paths meet in this function"
                 )
-            self._define(parameter, self.result(op.Phi, parameter.type, operands))
+            self._define(parameter, self.result_of_list(op.Phi, parameter.type, operands))
 
     def _selection(self, construct: Construct) -> None:
         merge = self._new_label()
@@ -161,11 +166,11 @@ class FunctionWriter(InstructionWriter):
             # An empty arm needs no block, unless both are: a phi cannot tell two edges from one block apart.
             is_empty = first.op is ops.YIELD and not merge.edges
             labels.append(self._edge(merge, first.operands) if is_empty else self.declarations.new_id())
-        put(self.code, op.SelectionMerge, [merge.id, construct.immediate & CONTROLS])
+        put(self.code, op.SelectionMerge, merge.id, construct.immediate & CONTROLS)
         if is_if:
-            put(self.code, op.BranchConditional, [self.id(selector)] + labels)
+            put(self.code, op.BranchConditional, self.id(selector), labels[0], labels[1])
         else:
-            put(self.code, op.Switch, [self.id(selector)] + _cases(construct, labels))
+            put_list(self.code, op.Switch, [self.id(selector)] + _cases(construct, labels))
         targets = self.yields if is_if else self.breaks
         targets.append(merge)
         for block, label in zip(construct.blocks, labels):
@@ -179,15 +184,15 @@ class FunctionWriter(InstructionWriter):
         body, continuing = construct.blocks
         loop = Loop(self._new_label(), self._new_label(), self._new_label())
         before = self.label
-        put(self.code, op.Branch, [loop.header.id])
+        put(self.code, op.Branch, loop.header.id)
         self._start(loop.header.id)
         ends = []
         for parameter, initial in zip(body.parameters, construct.operands):
-            self._define(parameter, self.result(op.Phi, parameter.type, [self.id(initial), before, 0, 0]))
+            self._define(parameter, self.result(op.Phi, parameter.type, self.id(initial), before, 0, 0))
             ends.append(int(len(self.code)))
         first = self.declarations.new_id()
-        put(self.code, op.LoopMerge, [loop.merge.id, loop.continuing.id, construct.immediate & CONTROLS])
-        put(self.code, op.Branch, [first])
+        put(self.code, op.LoopMerge, loop.merge.id, loop.continuing.id, construct.immediate & CONTROLS)
+        put(self.code, op.Branch, first)
         self.loops.append(loop)
         self.breaks.append(loop.merge)
         self._start(first)
@@ -205,24 +210,29 @@ class FunctionWriter(InstructionWriter):
 
     def _jump(self, jump: Instruction) -> None:
         operation = jump.op
-        if operation is ops.RETURN:
-            put(self.code, op.ReturnValue if jump.operands else op.Return, self.all_ids(jump.operands))
+        if operation is ops.RETURN and jump.operands:
+            put(self.code, op.ReturnValue, self.id(jump.operands[0]))
+        elif operation is ops.RETURN:
+            put(self.code, op.Return)
         elif operation is ops.KILL or operation is ops.UNREACHABLE:
-            put(self.code, op.Kill if operation is ops.KILL else op.Unreachable, [])
+            put(
+                self.code,
+                op.Kill if operation is ops.KILL else op.Unreachable,
+            )
         elif operation is ops.YIELD or operation is ops.BREAK:
             put(
                 self.code,
                 op.Branch,
-                [self._edge((self.yields if operation is ops.YIELD else self.breaks)[-1], jump.operands)],
+                self._edge((self.yields if operation is ops.YIELD else self.breaks)[-1], jump.operands),
             )
         else:
             self._loop_jump(jump, self.loops[-1])
 
     def _loop_jump(self, jump: Instruction, loop: Loop) -> None:
         if jump.op is ops.CONTINUE:
-            put(self.code, op.Branch, [self._edge(loop.continuing, jump.operands)])
+            put(self.code, op.Branch, self._edge(loop.continuing, jump.operands))
         elif jump.op is ops.REPEAT and loop.last_break is None:
-            put(self.code, op.Branch, [self._edge(loop.header, jump.operands)])
+            put(self.code, op.Branch, self._edge(loop.header, jump.operands))
         elif jump.op is ops.REPEAT and loop.last_break is not None:
             self._break_if(loop.last_break, loop, self._edge(loop.header, jump.operands))
         elif loop.in_continuing:
@@ -236,7 +246,9 @@ class FunctionWriter(InstructionWriter):
         put(
             self.code,
             op.BranchConditional,
-            [self.id(jump.operands[-1]), self._edge(loop.merge, jump.operands[:-1]), otherwise],
+            self.id(jump.operands[-1]),
+            self._edge(loop.merge, jump.operands[:-1]),
+            otherwise,
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Final
 
 from gloam.back.spirv.instructions import InstructionWriter
-from gloam.back.spirv.words import put
+from gloam.back.spirv.words import put_list
 from gloam.core import ops, textures
 from gloam.core.textures import DEPTH, STORED, TextureOperands
 from gloam.core.types import F32, U32, Type, vector
@@ -42,13 +42,13 @@ def _image_and_coords(writer: InstructionWriter, found: TextureOperands) -> list
         return [image, writer.id(coords)]
     scalar = coords.type.scalar
     parts = [writer.id(coords), writer.convert(found.get(textures.WITH_LAYER), scalar)]
-    return [image, writer.result(op.CompositeConstruct, vector(scalar, found.type.coordinates + 1), parts)]
+    return [image, writer.result_of_list(op.CompositeConstruct, vector(scalar, found.type.coordinates + 1), parts)]
 
 
 def _texel(writer: InstructionWriter, opcode: int, found: TextureOperands, operands: list[int]) -> int:
     """SPIR-V gives four channels even for a depth."""
-    texel = writer.result(opcode, vector(found.type.element, 4), operands)
-    return writer.result(op.CompositeExtract, F32, [texel, 0]) if found.type.kind == DEPTH else texel
+    texel = writer.result_of_list(opcode, vector(found.type.element, 4), operands)
+    return writer.result(op.CompositeExtract, F32, texel, 0) if found.type.kind == DEPTH else texel
 
 
 def _sample(writer: InstructionWriter, type: Type, found: TextureOperands) -> int:
@@ -58,7 +58,7 @@ def _sample(writer: InstructionWriter, type: Type, found: TextureOperands) -> in
         opcode = op.ImageSampleExplicitLod if is_explicit else op.ImageSampleImplicitLod
         return _texel(writer, opcode, found, operands + _optional(writer, found))
     operands += [writer.id(found.get(textures.WITH_REFERENCE))] + _optional(writer, found)
-    return writer.result(
+    return writer.result_of_list(
         op.ImageSampleDrefExplicitLod if is_explicit else op.ImageSampleDrefImplicitLod, type, operands
     )
 
@@ -67,7 +67,7 @@ def _gather(writer: InstructionWriter, type: Type, found: TextureOperands) -> in
     role = found.roles & (textures.WITH_REFERENCE | textures.WITH_COMPONENT)
     operands = _image_and_coords(writer, found) + [writer.id(found.get(role)) if role else writer.word(0)]
     opcode = op.ImageDrefGather if role == textures.WITH_REFERENCE else op.ImageGather
-    return writer.result(opcode, type, operands + _optional(writer, found))
+    return writer.result_of_list(opcode, type, operands + _optional(writer, found))
 
 
 def _load(writer: InstructionWriter, type: Type, found: TextureOperands) -> int:
@@ -76,13 +76,13 @@ def _load(writer: InstructionWriter, type: Type, found: TextureOperands) -> int:
 
 
 def _store(writer: InstructionWriter, type: Type, found: TextureOperands) -> int:
-    put(writer.code, op.ImageWrite, _image_and_coords(writer, found) + [writer.id(found.get(textures.WITH_TEXEL))])
+    put_list(writer.code, op.ImageWrite, _image_and_coords(writer, found) + [writer.id(found.get(textures.WITH_TEXEL))])
     return 0
 
 
 def _query(writer: InstructionWriter, opcode: int, type: Type, found: TextureOperands, others: list[int]) -> int:
     writer.declarations.require(Capability.ImageQuery)
-    return writer.result(opcode, type, [writer.handle(found.operands[0])] + others)
+    return writer.result_of_list(opcode, type, [writer.handle(found.operands[0])] + others)
 
 
 def _extent(writer: InstructionWriter, found: TextureOperands) -> int:
@@ -96,7 +96,7 @@ def _extent(writer: InstructionWriter, found: TextureOperands) -> int:
 
 def _size(writer: InstructionWriter, type: Type, found: TextureOperands) -> int:
     extent = _extent(writer, found)
-    return writer.result(op.VectorShuffle, type, [extent, extent, 0, 1]) if found.type.is_arrayed else extent
+    return writer.result(op.VectorShuffle, type, extent, extent, 0, 1) if found.type.is_arrayed else extent
 
 
 WRITERS: Final[dict[ops.Op, Callable[[InstructionWriter, Type, TextureOperands], int]]] = {
@@ -104,13 +104,11 @@ WRITERS: Final[dict[ops.Op, Callable[[InstructionWriter, Type, TextureOperands],
     ops.TEXTURE_GATHER: _gather,
     ops.TEXTURE_LOAD: _load,
     ops.TEXTURE_STORE: _store,
-    ops.TEXEL_POINTER: lambda writer, type, found: writer.result(
+    ops.TEXEL_POINTER: lambda writer, type, found: writer.result_of_list(
         op.ImageTexelPointer, type, writer.all_ids(found.operands) + [writer.word(0)]
     ),
     ops.TEXTURE_SIZE: _size,
-    ops.TEXTURE_LAYERS: lambda writer, type, found: writer.result(
-        op.CompositeExtract, type, [_extent(writer, found), 2]
-    ),
+    ops.TEXTURE_LAYERS: lambda writer, type, found: writer.result(op.CompositeExtract, type, _extent(writer, found), 2),
     ops.TEXTURE_LEVELS: lambda writer, type, found: _query(writer, op.ImageQueryLevels, type, found, []),
     ops.TEXTURE_SAMPLES: lambda writer, type, found: _query(writer, op.ImageQuerySamples, type, found, []),
 }

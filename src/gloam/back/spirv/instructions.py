@@ -3,9 +3,11 @@
 from typing import Final
 
 from librt.strings import BytesWriter, write_u32_le
+from librt.vecs import vec
+from mypy_extensions import i32
 
 from gloam.back.spirv.declarations import Declarations, is_wrapped
-from gloam.back.spirv.words import put
+from gloam.back.spirv.words import ABSENT, put, put_list, put_words
 from gloam.core import ops
 from gloam.core.constants import Constant, composite, filled, u32, zero
 from gloam.core.types import (
@@ -39,10 +41,10 @@ class InstructionWriter:
     def __init__(self, declarations: Declarations, function: Function) -> None:
         self.declarations = declarations
         self.code = BytesWriter()
-        self.ids = [0] * function.value_count
+        self.ids = vec[i32]([0] * function.value_count)
 
     def id(self, value: Value) -> int:
-        return self.ids[value.id] if value.id >= 0 else self.declarations.value(value)
+        return int(self.ids[value.id]) if value.id >= 0 else self.declarations.value(value)
 
     def all_ids(self, values: list[Value]) -> list[int]:
         return [self.id(value) for value in values]
@@ -65,11 +67,16 @@ class InstructionWriter:
             write_u32_le(code, opcode - EXTENDED)
         return id
 
-    def result(self, opcode: int, type: Type, operands: list[int]) -> int:
-        return self.typed(opcode, self.declarations.type(type), operands)
+    def result(self, opcode: int, type: Type, a: int, b: int = ABSENT, c: int = ABSENT, d: int = ABSENT) -> int:
+        return self.typed(opcode, self.declarations.type(type), a, b, c, d)
 
-    def typed(self, opcode: int, type: int, operands: list[int]) -> int:
-        id = self.begin(opcode, type, len(operands))
+    def typed(self, opcode: int, type: int, a: int, b: int = ABSENT, c: int = ABSENT, d: int = ABSENT) -> int:
+        id = self.begin(opcode, type, 1 if b < 0 else 2 if c < 0 else 3 if d < 0 else 4)
+        put_words(self.code, a, b, c, d)
+        return id
+
+    def result_of_list(self, opcode: int, type: Type, operands: list[int]) -> int:
+        id = self.begin(opcode, self.declarations.type(type), len(operands))
         for operand in operands:
             write_u32_le(self.code, operand)
         return id
@@ -87,26 +94,33 @@ class InstructionWriter:
         type = with_scalar(shape, value.type)
         if isinstance(value, Constant):
             return self.id(composite(type, [value] * type.count))
-        return self.result(op.CompositeConstruct, type, [self.id(value)] * type.count)
+        id = self.id(value)
+        return self.result(
+            op.CompositeConstruct, type, id, id, id if type.count > 2 else ABSENT, id if type.count > 3 else ABSENT
+        )
 
     def pointer(self, value: Value) -> int:
-        return self._chain(value.type, value, []) if isinstance(value, Global) and is_wrapped(value) else self.id(value)
+        if isinstance(value, Global) and is_wrapped(value):
+            return self.result(op.AccessChain, value.type, self.id(value), self.word(0))
+        return self.id(value)
 
-    def _chain(self, type: Type, root: Value, indices: list[Value]) -> int:
-        wrapper = [self.word(0)] if isinstance(root, Global) and is_wrapped(root) else []
-        return self.result(op.AccessChain, type, [self.id(root)] + wrapper + self.all_ids(indices))
+    def _chain(self, type: Type, operands: list[Value]) -> int:
+        root = operands[0]
+        if isinstance(root, Global) and is_wrapped(root):
+            operands = [root, u32(0)] + operands[1:]
+        return self.direct(op.AccessChain, type, operands)
 
     def handle(self, value: Value) -> int:
         assert isinstance(value, Global) and value.space is HANDLE
         if value.sampler is None:
-            return self.direct(op.Load, value.type, [value])
-        return self.result(op.Image, value.type, [self.sampled_image(value, value.sampler)])
+            return self.result(op.Load, value.type, self.id(value))
+        return self.result(op.Image, value.type, self.sampled_image(value, value.sampler))
 
     def sampled_image(self, texture: Value, sampler: Value) -> int:
         type = self.declarations.combined(texture.type)
         if isinstance(texture, Global) and texture.sampler is not None:
-            return self.typed(op.Load, type, [self.id(texture)])
-        return self.typed(op.SampledImage, type, [self.handle(texture), self.handle(sampler)])
+            return self.typed(op.Load, type, self.id(texture))
+        return self.typed(op.SampledImage, type, self.handle(texture), self.handle(sampler))
 
     def compute(self, instruction: Instruction) -> int:
         """Writes an instruction, and gives the id of its result, if any."""
@@ -117,27 +131,26 @@ class InstructionWriter:
                 return self._broadcast(operation, spelling.for_type(type), type, operands[0], operands[1])
             return self.direct(spelling.for_type(operands[0].type), type, operands)
         if operation is ops.EXTRACT:
-            return self.result(op.CompositeExtract, type, [self.id(operands[0]), instruction.immediate])
+            return self.result(op.CompositeExtract, type, self.id(operands[0]), instruction.immediate)
         if operation is ops.LOAD:
-            return self.result(op.Load, type, [self.pointer(operands[0])])
+            return self.result(op.Load, type, self.pointer(operands[0]))
         if operation is ops.ACCESS:
-            return self._chain(type, operands[0], operands[1:])
+            return self._chain(type, operands)
         if operation is ops.STORE:
-            put(self.code, op.Store, [self.pointer(operands[0]), self.id(operands[1])])
+            put(self.code, op.Store, self.pointer(operands[0]), self.id(operands[1]))
             return 0
         if operation is ops.CONSTRUCT:
             is_splat = isinstance(type, Vector) and len(operands) == 1
             return self.spread(operands[0], type) if is_splat else self.direct(op.CompositeConstruct, type, operands)
         if operation is ops.SWIZZLE:
-            lanes = [ops.lane(instruction.immediate, position) for position in range(type.count)]
-            return self.result(op.VectorShuffle, type, [self.id(operands[0]), self.id(operands[-1])] + lanes)
+            return self._shuffle(type, self.id(operands[0]), self.id(operands[-1]), instruction.immediate)
         if operation is ops.INSERT:
             return self.result(
-                op.CompositeInsert, type, [self.id(operands[1]), self.id(operands[0]), instruction.immediate]
+                op.CompositeInsert, type, self.id(operands[1]), self.id(operands[0]), instruction.immediate
             )
         if operation is ops.SELECT:
             return self.result(
-                op.Select, type, [self.spread(operands[2], type), self.id(operands[1]), self.id(operands[0])]
+                op.Select, type, self.spread(operands[2], type), self.id(operands[1]), self.id(operands[0])
             )
         if operation is ops.CONVERT:
             return self.convert(operands[0], type)
@@ -153,11 +166,19 @@ class InstructionWriter:
             return self.direct(opcode, type, operands)
         return self._rarer(instruction)
 
+    def _shuffle(self, type: Type, first: int, second: int, lanes: int) -> int:
+        id = self.begin(op.VectorShuffle, self.declarations.type(type), 2 + type.count)
+        put_words(self.code, first, second, ABSENT, ABSENT)
+        for position in range(type.count):
+            write_u32_le(self.code, ops.lane(lanes, position))
+        return id
+
     def _broadcast(self, operation: ops.Op, opcode: int, type: Type, left: Value, right: Value) -> int:
         if operation is ops.MULTIPLY and type.is_float:
             scaling = op.MatrixTimesScalar if isinstance(type, Matrix) else op.VectorTimesScalar
-            return self.direct(scaling, type, [right, left] if isinstance(left.type, Scalar) else [left, right])
-        return self.result(opcode, type, [self.spread(left, type), self.spread(right, type)])
+            whole, scale = (right, left) if isinstance(left.type, Scalar) else (left, right)
+            return self.result(scaling, type, self.id(whole), self.id(scale))
+        return self.result(opcode, type, self.spread(left, type), self.spread(right, type))
 
     def convert(self, value: Value, type: Type) -> int:
         source = value.type
@@ -175,10 +196,10 @@ class InstructionWriter:
             opcode = op.Bitcast
         elif type.is_signed and not source.is_signed:  # OpUConvert must give an unsigned type.
             unsigned = with_scalar(type, UNSIGNED_BY_BITS[scalar_of(type).bits])
-            return self.result(op.Bitcast, type, [self.direct(op.UConvert, unsigned, [value])])
+            return self.result(op.Bitcast, type, self.direct(op.UConvert, unsigned, [value]))
         else:
             opcode = op.SConvert if source.is_signed else op.UConvert
-        return self.direct(opcode, type, [value])
+        return self.result(opcode, type, self.id(value))
 
     def _rarer(self, instruction: Instruction) -> int:
         operation = instruction.op
@@ -197,13 +218,16 @@ class InstructionWriter:
             root = pointer.operands[0] if isinstance(pointer, Instruction) else pointer
             block = root.type.element
             return self.result(
-                op.ArrayLength, instruction.type, [self.id(root), block.count - 1 if isinstance(block, Struct) else 0]
+                op.ArrayLength, instruction.type, self.id(root), block.count - 1 if isinstance(block, Struct) else 0
             )
         if operation is ops.BARRIER:
             self._barrier(instruction.immediate)
         elif operation is ops.DISCARD:
             self.declarations.require(Capability.DemoteToHelperInvocation)
-            put(self.code, op.DemoteToHelperInvocation, [])
+            put(
+                self.code,
+                op.DemoteToHelperInvocation,
+            )
         else:
             assert operation is ops.STATEMENT, operation
         return 0
@@ -216,8 +240,8 @@ class InstructionWriter:
         scope = self.word(Scope.Workgroup if pointer.type.space is WORKGROUP else Scope.Device)
         operands = [self.pointer(pointer), scope] + relaxed + self.all_ids(instruction.operands[:0:-1])
         if instruction.type is not VOID:
-            return self.result(opcode, instruction.type, operands)
-        put(self.code, opcode, operands)
+            return self.result_of_list(opcode, instruction.type, operands)
+        put_list(self.code, opcode, operands)
         return 0
 
     def _subgroup(self, instruction: Instruction) -> int:
@@ -228,7 +252,7 @@ class InstructionWriter:
             operands.insert(0, instruction.immediate)  # The IR numbers reductions and scans as SPIR-V does.
         elif instruction.op is ops.QUAD_SWAP:
             operands.append(self.word(instruction.immediate - 1))
-        return self.result(
+        return self.result_of_list(
             spelling.for_type(instruction.type), instruction.type, [self.word(Scope.Subgroup)] + operands
         )
 
@@ -239,6 +263,6 @@ class InstructionWriter:
         self.declarations.shares_memory |= bits & (ops.STORAGE_MEMORY | ops.TEXTURE_MEMORY) != 0
         scope = self.word(Scope.Workgroup)
         if bits & ops.WITHOUT_WAITING:
-            put(self.code, op.MemoryBarrier, [scope, self.word(semantics)])
+            put(self.code, op.MemoryBarrier, scope, self.word(semantics))
         else:
-            put(self.code, op.ControlBarrier, [scope, scope, self.word(semantics)])
+            put(self.code, op.ControlBarrier, scope, scope, self.word(semantics))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NoReturn
 
 from gloam.back.spirv.instructions import InstructionWriter
-from gloam.back.spirv.words import put
+from gloam.back.spirv.words import put_list
 from gloam.core.textures import is_handle
 from gloam.core.types import Pointer
 from gloam.ir.module import Form
@@ -21,7 +21,7 @@ def write_raw(writer: InstructionWriter, raw: Raw) -> int:
         _operand(writer, raw, word) if isinstance(word, Operand) else declarations.word(word) for word in form.words
     ]
     id = declarations.new_id() if form.has_result else 0
-    put(writer.code, form.opcode, declarations.head(form, id) + words)
+    put_list(writer.code, form.opcode, declarations.head(form, id) + words)
     return id
 
 

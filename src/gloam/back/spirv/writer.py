@@ -7,7 +7,7 @@ from librt.strings import BytesWriter, write_u32_le
 from gloam.back.spirv.declarations import Declarations, resource_access
 from gloam.back.spirv.functions import FunctionWriter
 from gloam.back.spirv.raw import errors_in, refuse
-from gloam.back.spirv.words import put, string
+from gloam.back.spirv.words import put, put_list, string
 from gloam.core.constants import Constant
 from gloam.core.layout import STD140
 from gloam.core.types import INPUT, READ_WRITE, U32, UNIFORM, Value, vector
@@ -32,6 +32,7 @@ from gloam.spirv.header import header
 
 # The version of SPIR-V that is written for each environment.
 ENVIRONMENTS: Final = {name: each.version for name, each in ALL_ENVIRONMENTS.items() if each.vulkan > V1_0}
+GLSL_NAME: Final = string("GLSL.std.450")
 MODELS: Final = {VERTEX: ExecutionModel.Vertex, FRAGMENT: ExecutionModel.Fragment, COMPUTE: ExecutionModel.GLCompute}
 INTERPOLATIONS: Final = {
     "flat": Decoration.Flat,
@@ -83,23 +84,24 @@ class ModuleWriter:
         code = BytesWriter()
         files: dict[SourceFile, int] = {}
         for function in self.module.functions:
-            self.functions[function] = FunctionWriter(declarations, function, self.functions, files).write(code)
+            self.functions[function] = FunctionWriter(declarations, function, self.functions, files, code).write()
         for entry in self.module.entry_points:
             self._entry_point(entry)
-        for variable, id in declarations.variables.items():
-            if declarations.shares_memory and resource_access(variable) == READ_WRITE:
-                declarations.decorate(id, Decoration.Coherent)  # Or a barrier need not make writes visible.
+        if declarations.shares_memory:
+            for variable, id in declarations.variables.items():
+                if resource_access(variable) == READ_WRITE:
+                    declarations.decorate(id, Decoration.Coherent)  # Or a barrier need not make writes visible.
         binary = BytesWriter()
         for word in header(self.version, declarations.next_id):
             write_u32_le(binary, word)
         for capability in declarations.capabilities:
-            put(binary, op.Capability, [capability])
+            put(binary, op.Capability, capability)
         for extension in declarations.extensions:
-            put(binary, op.Extension, string(extension))
+            put_list(binary, op.Extension, string(extension))
         if declarations.glsl:
-            put(binary, op.ExtInstImport, [declarations.glsl] + string("GLSL.std.450"))
+            put_list(binary, op.ExtInstImport, [declarations.glsl] + GLSL_NAME)
         binary.write(declarations.imports.getvalue())
-        put(binary, op.MemoryModel, [AddressingModel.Logical, MemoryModel.GLSL450])
+        put(binary, op.MemoryModel, AddressingModel.Logical, MemoryModel.GLSL450)
         for section in [
             self.entry_points,
             self.modes,
@@ -109,7 +111,8 @@ class ModuleWriter:
             declarations.section,
             code,
         ]:
-            binary.write(section.getvalue())
+            if len(section):
+                binary.write(section.getvalue())
         return binary.getvalue()
 
     def _entry_point(self, entry: EntryPoint) -> None:
@@ -118,12 +121,15 @@ class ModuleWriter:
             self._add_to_preamble(form, id)
         for variable in entry.globals:
             self._decorate_varying(entry, id, variable)
-        used = dict.fromkeys(entry.globals + (globals_reached(entry.function) if self.version >= V1_4 else []))
-        combined = {variable.sampler for variable in used}
-        interface = [self.declarations.variable(variable) for variable in used if variable not in combined]
-        put(self.entry_points, op.EntryPoint, [MODELS[entry.stage], id] + string(entry.name) + interface)
+        used = entry.globals
+        if self.version >= V1_4:  # Since then, the interface is every variable, not only inputs and outputs.
+            used = list(dict.fromkeys(used + globals_reached(entry.function)))
+            combined = {variable.sampler for variable in used}
+            used = [variable for variable in used if variable not in combined]
+        interface = [self.declarations.variable(variable) for variable in used]
+        put_list(self.entry_points, op.EntryPoint, [MODELS[entry.stage], id] + string(entry.name) + interface)
         if entry.stage == FRAGMENT:
-            put(self.modes, op.ExecutionMode, [id, ExecutionMode.OriginUpperLeft])
+            put(self.modes, op.ExecutionMode, id, ExecutionMode.OriginUpperLeft)
         elif entry.stage == COMPUTE:
             self._workgroup_size(entry, id)
 
@@ -137,7 +143,7 @@ class ModuleWriter:
             name = b"".join([word.to_bytes(4, "little") for word in words])
             declarations.extensions[name.rstrip(b"\0").decode("utf-8", "replace")] = None
         else:
-            put(self.modes, form.opcode, [entry_id] + words)
+            put_list(self.modes, form.opcode, [entry_id] + words)
 
     def _decorate_varying(self, entry: EntryPoint, entry_id: int, variable: Global) -> None:
         declarations, varying = self.declarations, variable.varying
@@ -160,7 +166,7 @@ class ModuleWriter:
                 for mode in [ExecutionMode.DepthReplacing] + (
                     [DEPTH_MODES[varying.depth_mode]] if varying.depth_mode else []
                 ):
-                    put(self.modes, op.ExecutionMode, [entry_id, mode])
+                    put(self.modes, op.ExecutionMode, entry_id, mode)
             return
         declarations.decorate(id, Decoration.Location, varying.location)
         if varying.blend_source >= 0:
@@ -176,11 +182,11 @@ class ModuleWriter:
         declarations, sizes = self.declarations, entry.workgroup_size
         fixed = [size.integer for size in sizes if isinstance(size, Constant)]
         if len(fixed) == len(sizes):
-            put(self.modes, op.ExecutionMode, [id, ExecutionMode.LocalSize] + fixed)
+            put_list(self.modes, op.ExecutionMode, [id, ExecutionMode.LocalSize] + fixed)
             return
         ids = [self._unsigned(size) for size in sizes]
         if self.version >= V1_6:
-            put(self.modes, op.ExecutionModeId, [id, ExecutionMode.LocalSizeId] + ids)
+            put_list(self.modes, op.ExecutionModeId, [id, ExecutionMode.LocalSizeId] + ids)
             return
         # Before SPIR-V 1.6, only a constant that stands for every entry point of the module can be specialised.
         for other in self.module.entry_points:
