@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 from gloam.core.types import BOOL, F16, F32, I32, U32, Scalar, Type, Value
 
 NO_PARTS: Final[list[Constant]] = []
 
 
+@mypyc_attr(free_list_len=1)
 class Constant(Value):
     """A float is in `real`, and an integer or a bool in `integer`. A composite without `parts` is all zeros."""
 
@@ -136,7 +139,6 @@ def is_filled_with(value: Value, number: int) -> bool:
     """Whether `value` is a constant scalar or vector with `number` in every component."""
     if not isinstance(value, Constant) or value.type.depth > 1:
         return False
-    for part in value.components():
-        if (part.real != number) if part.type.is_float else (part.integer != number):
-            return False
-    return True
+    if not value.parts:
+        return value.real == number if value.type.is_float else value.integer == number
+    return all(is_filled_with(part, number) for part in value.parts)

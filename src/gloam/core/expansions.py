@@ -10,7 +10,7 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import composite, u32
 from gloam.core.ops import Op
-from gloam.core.terms import Emitter, Term
+from gloam.core.terms import Emitter, Term, by_formula
 from gloam.core.textures import WITH_COORDS, WITH_LEVEL, WITH_SAMPLER
 from gloam.core.types import (
     F16,
@@ -30,7 +30,7 @@ from gloam.core.types import (
 
 
 def expand(emitter: Emitter, op: Op, type: Type, operands: list[Value]) -> Value:
-    return EXPANSIONS[op](type, *[Term(emitter, operand) for operand in operands]).value
+    return by_formula(emitter, EXPANSIONS[op], type, operands)
 
 
 def by_columns(emitter: Emitter, op: Op, type: Type, operands: list[Value]) -> Value:

@@ -7,7 +7,7 @@ error. RUNTIME gives what a device would, and raises only where devices differ, 
 import math
 import struct
 from collections.abc import Callable
-from typing import Final
+from typing import Final, cast
 
 from mypy_extensions import mypyc_attr
 
@@ -33,7 +33,7 @@ class Folder(Emitter):
         self.strict = strict
 
     def emit(self, op: Op, type: Type, operands: list[Value], immediate: int = 0) -> Value:
-        return self.fold(op, type, [operand for operand in operands if isinstance(operand, Constant)], immediate)
+        return self.fold(op, type, cast("list[Constant]", operands), immediate)
 
     def fold(self, op: Op, type: Type, operands: list[Constant], immediate: int = 0) -> Constant:
         if op is ops.CONSTRUCT:
@@ -57,11 +57,10 @@ class Folder(Emitter):
                 for index in range(type.count)
             ]
             return composite(type, [self._component_wise(op, type.element, row) for row in rows])
-        numbers = [operand.number for operand in operands]
         if operands[0].type.is_float:
             assert op.real is not None
             try:
-                result = float(op.real(*numbers))
+                result = float(_call(op.real, operands))
             except OverflowError:
                 raise FoldError(f"{_spell(op, operands)} does not fit in {type.name}") from None
             except ValueError:
@@ -74,9 +73,10 @@ class Folder(Emitter):
                 raise FoldError(f"{_spell(op, operands)} {fault}")
             return real(type, rounded)
         if op.integer is not None:
-            exact = int(op.integer(*numbers))
+            exact = int(_call(op.integer, operands))
         else:
             assert op.bits is not None
+            numbers = [operand.integer for operand in operands]
             # An abstract shift is not taken modulo its width; past 64, every amount has the same result.
             exact = op.bits(128, numbers[0], min(numbers[1], 64)) if type.is_abstract else op.bits(type.bits, *numbers)
         if type.is_bool:
@@ -119,6 +119,10 @@ class Folder(Emitter):
         if any(math.isnan(part.real) or (self.strict and math.isinf(part.real)) for part in parts):
             raise FoldError(f"the bits of {value!r} are not a finite {scalar.name}")
         return parts[0] if isinstance(type, Scalar) else composite(type, parts)
+
+
+def _call(kernel: Callable[..., int | float], operands: list[Constant]) -> int | float:
+    return kernel(operands[0].number) if len(operands) == 1 else kernel(operands[0].number, operands[1].number)
 
 
 def integer_range_as_floats(target: Scalar, source: Scalar) -> tuple[float, float]:

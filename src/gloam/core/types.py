@@ -1,7 +1,7 @@
 """Types. They are interned, so equality is identity, and they never change once made.
 
-The finite families (scalars, vectors, matrices, atomics, textures) are interned once. Arrays, buffers and pointers
-are interned in a compile's `TypeStore`, and a struct is its own identity, so nothing else outlives a compile.
+The finite families (scalars, vectors, matrices, atomics, textures, and pointers to those) are interned once. Other
+types are interned in a compile's `TypeStore`, and a struct is its own identity, so nothing else outlives a compile.
 """
 
 from __future__ import annotations
@@ -308,6 +308,9 @@ class Pointer(Type):
         self.access = access
 
 
+_FINITE_POINTERS: Final[dict[int, Pointer]] = {}
+
+
 class TypeStore:
     """Interns the types that are made from other types. Threads may share it."""
 
@@ -328,4 +331,5 @@ class TypeStore:
 
     def pointer(self, space: AddressSpace, element: Type, access: int) -> Pointer:
         key = element.id << 6 | space.index << 2 | access
-        return self.pointers.get(key) or self.pointers.setdefault(key, Pointer(space, element, access))
+        known = _FINITE_POINTERS if element.id < FINITE_IDS else self.pointers
+        return known.get(key) or known.setdefault(key, Pointer(space, element, access))

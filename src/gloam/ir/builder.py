@@ -14,8 +14,7 @@ from gloam.ir.module import Block, Call, Construct, Function, Instruction, Param
 from gloam.ir.shortcuts import shortcut
 
 HASH_MASK: Final = (1 << 30) - 1
-MORE_IN_SCOPE: Final = [True] * 64
-MORE_USERS: Final[list[Instruction | None]] = [None] * 64
+MORE_USERS: Final[list[Instruction | None]] = [None] * 32
 
 
 class Builder(Emitter):
@@ -29,14 +28,10 @@ class Builder(Emitter):
         self.block = function.body
         self.outer_blocks: list[Block] = []
         self.reusable: dict[int, Instruction] = {}
-        self.in_scope: list[bool] = []  # These two are by id, and grow ahead of need.
-        self.first_users: list[Instruction | None] = []
+        self.first_users: list[Instruction | None] = []  # By id.
 
     def new_id(self) -> int:
         id = self.function.value_count
-        while id >= len(self.in_scope):
-            self.in_scope += MORE_IN_SCOPE
-            self.first_users += MORE_USERS
         self.function.value_count = id + 1
         return id
 
@@ -57,31 +52,35 @@ class Builder(Emitter):
 
     def emit(self, op: Op, type: Type, operands: list[Value], immediate: int = 0) -> Value:
         """The value of an operation: a constant, an earlier value or a new instruction, which keeps `operands`."""
-        if op.effect == ops.PURE:
-            simpler = _folded(op, type, operands, immediate) or shortcut(self, op, type, operands, immediate)
-            if simpler is not None:
-                return simpler
-        elif op is not ops.LOAD or not _is_read_only(operands[0].type):
+        if op.effect != ops.PURE and (op is not ops.LOAD or not _is_read_only(operands[0].type)):
             return self.append(op, type, operands, immediate)
+        newest: i64 = -1
+        for operand in operands:
+            if operand.id > newest:
+                newest = operand.id
+        simpler = _folded(op, type, operands, immediate) if newest < 0 else None
+        if simpler is None and operands:
+            simpler = shortcut(self, op, type, operands, immediate)
+        if simpler is not None:
+            return simpler
         if not self.reuse:
             return self.append(op, type, operands, immediate)
-        return self._shared(op, type, operands, immediate)
+        return self._shared(op, type, operands, immediate, newest)
 
-    def _shared(self, op: Op, type: Type, operands: list[Value], immediate: int) -> Instruction:
+    def _shared(self, op: Op, type: Type, operands: list[Value], immediate: int, newest: i64) -> Instruction:
         """Most instructions are the first to use their newest operand, and so need not be hashed to be found."""
-        newest = -1
-        for operand in operands:
-            newest = max(newest, operand.id)
         if newest >= 0:
+            while newest >= len(self.first_users):
+                self.first_users += MORE_USERS
             first = self.first_users[newest]
             if first is None:
                 made = self.first_users[newest] = self.append(op, type, operands, immediate)
                 return made
-            if _same(first, op, type, operands, immediate) and self.in_scope[first.id]:
+            if _same(first, op, type, operands, immediate) and first.in_scope:
                 return first
         key = _hash(op, operands, immediate)
         earlier = self.reusable.get(key)
-        if earlier is not None and self.in_scope[earlier.id] and _same(earlier, op, type, operands, immediate):
+        if earlier is not None and earlier.in_scope and _same(earlier, op, type, operands, immediate):
             return earlier
         instruction = self.reusable[key] = self.append(op, type, operands, immediate)
         return instruction
@@ -107,7 +106,8 @@ class Builder(Emitter):
         type = pointer.type
         assert isinstance(type, Pointer)
         reached = part_at(type.element, indices)
-        return self.emit(ops.ACCESS, self.types.pointer(type.space, reached, type.access), [pointer] + indices)
+        operands = [pointer, indices[0]] if len(indices) == 1 else [pointer] + indices
+        return self.emit(ops.ACCESS, self.types.pointer(type.space, reached, type.access), operands)
 
     def variable(self, initial: Value, name: str = "") -> Instruction:
         variable = self.append(ops.VARIABLE, self.types.pointer(FUNCTION, initial.type, READ_WRITE), [initial])
@@ -138,7 +138,7 @@ class Builder(Emitter):
 
     def close_block(self) -> None:
         for instruction in self.block.instructions:
-            self.in_scope[instruction.id] = False
+            instruction.in_scope = False
         self.block = self.outer_blocks.pop()
 
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 from gloam.core import ops
 from gloam.core.constants import Constant, same_value, zero
 from gloam.core.types import VOID, Type, TypeStore, Value
@@ -29,6 +31,7 @@ class Local:
         self.saved_depth = depth  # Of the innermost block that remembers an earlier value.
 
 
+@mypyc_attr(free_list_len=1)
 class Place:
     """What can be assigned: a local or a pointer's target, or a part of one. A local's indices are constants."""
 
@@ -37,7 +40,7 @@ class Place:
         self.indices = indices
 
     def at(self, index: Value) -> Place:
-        return Place(self.root, self.indices + [index])
+        return Place(self.root, self.indices + [index] if self.indices else [index])
 
     @property
     def type(self) -> Type:
@@ -99,8 +102,8 @@ class FlowBuilder(Builder):
             return place_of(variable)
         return Place(Local(name, named(initial, name), len(self.frames)), NO_INDICES)
 
-    def keep_for_continuing(self, value: Value) -> Place:
-        """Where the continuing block can read a value that is made directly in its loop's body."""
+    def carry_out(self, value: Value) -> Place:
+        """Where a value of the open block can be read after it, as by a continuing block. Other ways give zero."""
         local = Local("", zero(value.type), len(self.frames) - 1)
         self._set(local, value)
         return Place(local, NO_INDICES)

@@ -46,6 +46,7 @@ class Instruction(Value):
         self.operands = operands
         self.immediate = immediate
         self.span = span
+        self.in_scope = True  # While it is being built: whether its block is still open.
 
 
 class Parameter(Value):

@@ -56,19 +56,15 @@ def step(builder: Builder, address: Address, index: Value) -> Address:
     whole = address.target
     target = whole.part(index.integer) if isinstance(index, Constant) else whole.element
     if address.offset is None:
-        return Address(address.type, target, address.root, address.indices + [index])
+        return Address(address.type, target, address.root, address.indices + [index] if address.indices else [index])
     matrix_stride = address.matrix_stride
     if isinstance(whole, Struct) and isinstance(index, Constant):
         member = whole.members[index.integer]
         distance, matrix_stride = builder.term(u32(member.offset)), member.matrix_stride
     else:
-        stride = (
-            whole.stride
-            if isinstance(whole, Array)
-            else (matrix_stride or whole.stride)
-            if isinstance(whole, Matrix)
-            else target.size
-        )
+        stride = whole.stride if isinstance(whole, Array) else target.size
+        if isinstance(whole, Matrix):
+            stride = matrix_stride or whole.stride
         distance = builder.term(index).convert(U32) * stride
     part = flat_address(
         address.type, target, address.root, (builder.term(address.offset) + distance).value, address.end

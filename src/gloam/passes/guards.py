@@ -53,7 +53,7 @@ def _convert(type: Type, value: Term) -> Term:
 def _are_ordered(low: Term, high: Term) -> bool:
     if not isinstance(low.value, Constant) or not isinstance(high.value, Constant):
         return False
-    return all(a.number < b.number for a, b in zip(low.value.components(), high.value.components(), strict=True))
+    return all(a.number < b.number for a, b in zip(low.value.components(), high.value.components()))
 
 
 def _clamp(type: Type, x: Term, low: Term, high: Term) -> Term:

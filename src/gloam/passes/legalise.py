@@ -56,7 +56,7 @@ class Legaliser:
         self.source = source
         self.debug = debug
         self.output = Output(source, target)
-        self.liveness = {function: Liveness(function) for function in source.functions}
+        self.liveness = {function: Liveness(function, debug) for function in source.functions}
         self.discarding = {function for function, found in self.liveness.items() if found.discards}
         self.discarded: Global | None = None
         self.copies: dict[tuple[object, ...], Function] = {}
@@ -88,9 +88,9 @@ class Legaliser:
         return roots
 
     def _start(self, source: Function, function: Function, discarded: Global | None) -> Copier:
-        live = [True] * source.value_count if self.debug else self.liveness[source].live
         self.callees[function] = []
-        self.pending.append(Copier(self, source, Lowering(self.output, function, not self.debug, discarded), live))
+        lowering = Lowering(self.output, function, not self.debug, discarded)
+        self.pending.append(Copier(self, source, lowering, self.liveness[source]))
         return self.pending[-1]
 
     def _entry_point(self, entry: EntryPoint) -> EntryPoint:
@@ -117,7 +117,7 @@ class Legaliser:
         source = self.source
         if not source.prelude.value_count and not source.overrides:
             return
-        copier = Copier(self, source.prelude, lowering, [True] * source.prelude.value_count)
+        copier = Copier(self, source.prelude, lowering, Liveness(source.prelude, True))
         copier.block(source.prelude.body)
         if not self.output.target.derives_overrides:
             for override in source.derived:
@@ -134,16 +134,7 @@ class Legaliser:
         passed: list[Value] = []
         for argument in arguments:
             if isinstance(argument, Address):
-                root = argument.root
-                key += [root if isinstance(root, Global) else root.type, argument.end is None, argument.matrix_stride]
-                key.append(
-                    tuple(
-                        [
-                            index.integer if isinstance(index, Constant) and fixed else index.type
-                            for index, fixed in _path(argument)
-                        ]
-                    )
-                )
+                key.append(_shape(argument))
                 passed += _varying_parts(argument)
             elif is_handle(argument.type):
                 key.append(argument)
@@ -177,6 +168,13 @@ def _path(address: Address) -> list[tuple[Value, bool]]:
     return path
 
 
+def _shape(address: Address) -> tuple[object, ...]:
+    """All about an address that a copy of a function builds in."""
+    root = address.root
+    steps = [index.integer if isinstance(index, Constant) and fixed else index.type for index, fixed in _path(address)]
+    return (root if isinstance(root, Global) else root.type, address.end is None, address.matrix_stride, *steps)
+
+
 def _varying_parts(address: Address) -> list[Value]:
     """The parts of an address that a callee takes as parameters."""
     parts = [] if isinstance(address.root, Global) else [address.root]
@@ -187,12 +185,12 @@ def _varying_parts(address: Address) -> list[Value]:
 class Copier:
     """Copies the live part of one function through a Lowering."""
 
-    def __init__(self, legaliser: Legaliser, source: Function, lowering: Lowering, live: list[bool]) -> None:
+    def __init__(self, legaliser: Legaliser, source: Function, lowering: Lowering, liveness: Liveness) -> None:
         self.legaliser = legaliser
         self.source = source
         self.lowering = lowering
         self.builder = lowering.builder
-        self.live = live
+        self.liveness = liveness
         self.values: list[Value] = [FALSE] * source.value_count
         self.around: list[Construct] = []
         self.stage: Stage | None = None
@@ -226,7 +224,7 @@ class Copier:
     def block(self, block: Block) -> None:
         for instruction in block.instructions:
             op = instruction.op
-            if not self.live[instruction.id] and op.effect != ops.JUMPS:
+            if not self.liveness.is_live(instruction) and op.effect != ops.JUMPS:
                 continue
             self.builder.span = instruction.span
             if isinstance(instruction, Construct):
@@ -270,13 +268,15 @@ class Copier:
     def _parameters(self, olds: list[Parameter]) -> list[Parameter]:
         kept = []
         for old in olds:
-            if self.live[old.id]:
+            if self.liveness.is_live(old):
                 kept.append(self.builder.parameter(old.type, old.name))
                 self.values[old.id] = kept[-1]
         return kept
 
     def _passed(self, jump: Instruction, targets: list[Parameter]) -> list[Value]:
-        return [self.value(jump.operands[index]) for index, target in enumerate(targets) if self.live[target.id]]
+        return [
+            self.value(jump.operands[index]) for index, target in enumerate(targets) if self.liveness.is_live(target)
+        ]
 
     def _jump(self, jump: Instruction) -> None:
         op = jump.op
@@ -286,7 +286,7 @@ class Copier:
                 self.stage.finish(operands[0] if operands else None)
                 return
         else:
-            operands = self._passed(jump, jump_target(op, self.around))
+            operands = self._passed(jump, jump_target(op, self.around)) if jump.operands else []
             if op is ops.BREAK_IF:
                 operands.append(self.value(jump.operands[-1]))
         self.builder.append(op, VOID, operands)

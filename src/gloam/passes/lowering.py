@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Final
 
 from gloam.core import ops, textures
-from gloam.core.constants import TRUE, Constant, u32, zero
+from gloam.core.constants import TRUE, Constant, u32
 from gloam.core.expansions import EXPANSIONS, by_columns, expand
 from gloam.core.ops import Op
-from gloam.core.terms import Emitter, Term
+from gloam.core.terms import Emitter, Term, by_formula
 from gloam.core.textures import OR_ZERO, TextureOperands
 from gloam.core.types import BOOL, STORAGE, VOID, Atomic, Matrix, Pointer, Type, Value, Vector
 from gloam.ir.module import Function, Global
@@ -51,8 +50,7 @@ class Lowering(Memory):
         if op is ops.BITCAST and not self.target.regroups_bits:
             return bitcast(Term(builder, first), type).value
         if GUARDED[op.index] and not self.target.guards_operations and (type.is_integer or op not in FOR_INTEGERS):
-            result: Term = GUARDS[op](type, *[Term(Unguarded(self), operand) for operand in operands])
-            return result.value
+            return by_formula(Unguarded(self), GUARDS[op], type, operands)
         if op is ops.EXTRACT and first.name and first.id >= 0 and self.target.has_aggregates:
             return builder.append(op, type, operands, immediate)  # Looking through it would lose its name.
         if op is ops.VARIABLE:
@@ -67,7 +65,8 @@ class Lowering(Memory):
             position = TextureOperands(operands, immediate).position(textures.WITH_BIAS)
             operands[position] = builder.term(operands[position]).apply(ops.CLAMP, -16.0, 15.99).value
         elif op is ops.TEXTURE_STORE:
-            return self._unless_discarded(type, lambda: builder.emit(op, type, operands, immediate))
+            self._begin_unless_discarded()
+            return self._end_unless_discarded(builder.emit(op, type, operands, immediate), type)
         elif op is ops.DISCARD and self.discarded is not None:
             return builder.append(ops.STORE, VOID, [self.discarded, TRUE])
         return builder.emit(op, type, operands, immediate)
@@ -82,17 +81,17 @@ class Lowering(Memory):
         builder.block.instructions.append(Raw(builder.new_id(), old.form, old.type, operands))
         return builder.block.instructions[-1]
 
-    def _unless_discarded(self, type: Type, act: Callable[[], Value]) -> Value:
-        builder, flag = self.builder, self.discarded
-        if flag is None:
-            return act()
-        result = builder.declare("", zero(type))
-        builder.begin_if(builder.emit(ops.NOT, BOOL, [builder.load(flag)]))
-        value = act()
-        if type is not VOID:
-            builder.write(result, value)
-        builder.end()
-        return builder.read(result)
+    def _begin_unless_discarded(self) -> None:
+        if self.discarded is not None:
+            self.builder.begin_if(self.builder.emit(ops.NOT, BOOL, [self.builder.load(self.discarded)]))
+
+    def _end_unless_discarded(self, value: Value, type: Type) -> Value:
+        """The value that was made meanwhile, or zero."""
+        if self.discarded is None:
+            return value
+        result = None if type is VOID else self.builder.carry_out(value)
+        self.builder.end()
+        return value if result is None else self.builder.read(result)
 
     def _index(self, composite: Value, index: Value) -> Value:
         builder = self.builder
@@ -125,7 +124,8 @@ class Lowering(Memory):
             and pointer.space is STORAGE
             and op is not ops.ATOMIC_LOAD
         ):
-            return self._unless_discarded(type, lambda: self._change(op, type, address, operands))
+            self._begin_unless_discarded()
+            return self._end_unless_discarded(self._change(op, type, address, operands), type)
         return self._change(op, type, address, operands)
 
     def _change(self, op: Op, type: Type, address: Address, operands: list[Value]) -> Value:

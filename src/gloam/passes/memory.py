@@ -56,7 +56,8 @@ class Memory(Emitter):
     def access(self, address: Address, index: Value) -> Address:
         builder, whole = self.builder, address.target
         if isinstance(index, Constant) and whole.count:
-            index = u32(clamped_index(index, whole))
+            if index.type is not U32 or index.integer >= whole.count:
+                index = u32(clamped_index(index, whole))
         elif self.target.checks_bounds and not is_filled_with(index, 0):
             index = below(builder.term(index), builder.term(self.count_of(address))).value
         return step(builder, address, index)

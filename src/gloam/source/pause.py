@@ -6,14 +6,16 @@ also recurses as deeply as the limits on nesting allow, which is past Python's d
 
 import gc
 import sys
-from _thread import allocate_lock
+from typing import Final
 
-RECURSION_LIMIT = 20_000
+from librt.threading import Lock
+
+RECURSION_LIMIT: Final = 20_000
 
 
 class Pause:
     def __init__(self) -> None:
-        self._lock = allocate_lock()
+        self._lock = Lock()
         self._users = 0
         self._was_collecting = False
         self._recursion_limit = 0
@@ -26,7 +28,7 @@ class Pause:
                 gc.disable()
                 sys.setrecursionlimit(max(self._recursion_limit, RECURSION_LIMIT))
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, type: object, exception: object, traceback: object) -> None:
         with self._lock:
             self._users -= 1
             if self._users == 0:

@@ -16,6 +16,7 @@ from gloam.source.files import NOWHERE
 from gloam.source.report import did_you_mean
 
 MAX_LISTED: Final = 8
+NO_FUNCTIONS: Final[list[Function]] = []
 
 
 class CallChecker(Checker):
@@ -29,7 +30,7 @@ class CallChecker(Checker):
 
     def call(self, symbol: Symbol, qualifier: str, arguments: list[Expression], span: int) -> Expression:
         """The effect's own functions come first, if any of them can take the arguments."""
-        declared = self.scopes.functions(symbol, qualifier) if symbol.globals else []
+        declared = self.scopes.functions(symbol, qualifier) if symbol.globals else NO_FUNCTIONS
         intrinsic = INTRINSICS.get(symbol.text) if len(qualifier) < 3 else None
         if not declared and intrinsic is None:
             return self._unknown(symbol, qualifier, span)
@@ -69,11 +70,10 @@ class CallChecker(Checker):
         return best[-1]
 
     def _pass_arguments(self, callee: Function, arguments: list[Expression], span: int) -> Expression:
-        operands: list[Expression] = []
         for index, parameter in enumerate(callee.parameters):
-            if index >= len(arguments):
-                operand = INVALID if parameter.value is None else Literal(parameter.type, span, parameter.value)
-            elif parameter.qualifiers & OUT and not isinstance(parameter.type, Handle):
+            if index == len(arguments):
+                arguments.append(INVALID if parameter.value is None else Literal(parameter.type, span, parameter.value))
+            if parameter.qualifiers & OUT and not isinstance(parameter.type, Handle):
                 operand = arguments[index] if self.write(arguments[index]) else INVALID
             else:
                 operand = self.convert(arguments[index], parameter.type)
@@ -81,10 +81,10 @@ class CallChecker(Checker):
                 return INVALID
             if parameter.access and operand.root is not None:
                 operand.root.access |= parameter.access
-            operands.append(operand)
+            arguments[index] = operand
         if callee.rule is not None and not callee.outputs:
-            return self.operation(callee.rule, callee.type, operands, span)
-        return self.limited(Call(span, operands, callee))
+            return self.operation(callee.rule, callee.type, arguments, span)
+        return self.limited(Call(span, arguments, callee))
 
     def _atomic(self, name: str, arguments: list[Expression], span: int) -> Expression:
         op = ATOMICS[name]

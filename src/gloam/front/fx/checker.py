@@ -1,6 +1,6 @@
 """The rules of expressions: conversions, operators, parts and assignment. Each method gives a typed node."""
 
-from typing import Final
+from typing import Final, cast
 
 from gloam.core import ops
 from gloam.core import types as core
@@ -121,7 +121,7 @@ class Checker:
                 return self.limited(Operation(type, span, operands, rule))
         if rule.folds:
             try:
-                value = rule.apply(RUNTIME, type.ir, [each.value for each in operands if isinstance(each, Literal)])
+                value = rule.apply(RUNTIME, type.ir, [cast(Literal, each).value for each in operands])
             except FoldError:
                 pass
             else:
@@ -196,8 +196,9 @@ class Checker:
             return self.fail(span, "type-mismatch", f"{message}, but is given {count}", label)
         if not is_direct or not isinstance(type, Numeric):
             return self.operation(ASSEMBLE, type, arguments, span)
-        pieces = [self._converted(each, numeric(type.base, each.type.components)) for each in arguments]
-        return self.operation(CONSTRUCT, type, pieces, span)
+        for index, argument in enumerate(arguments):
+            arguments[index] = self._converted(argument, numeric(type.base, argument.type.components))
+        return self.operation(CONSTRUCT, type, arguments, span)
 
     def _from_list(self, braces: Braces, type: DataType) -> Expression:
         items = braces.items

@@ -13,7 +13,7 @@ from gloam.front.fx.resources import Resources, States, numbers
 from gloam.front.fx.statements import StatementParser, ends
 from gloam.front.fx.states import State
 from gloam.front.fx.tokens import CLOSE, COLON, COMMA, NAME, OPEN, SEMICOLON, Symbol
-from gloam.front.fx.tree import Expression, Function, Text, TypeName, Variable
+from gloam.front.fx.tree import Expression, Function, Literal, Text, TypeName, Variable
 from gloam.front.fx.types import BOOL, FLOAT, INT, POISON, VOID, DataType, Field, Handle, StructType
 from gloam.source.files import SourceFile
 from gloam.source.limits import MAX_FX_COMPONENTS, MAX_MEMBERS, MAX_PARAMETERS, MAX_TYPE_DEPTH
@@ -293,6 +293,8 @@ class DeclarationParser(StatementParser):
         value = self._annotation_value()
         if isinstance(value, Text):
             annotations.setdefault(name, value.text)
+        elif isinstance(value, Literal) and value.type.components == 1:
+            annotations.setdefault(name, numbers(value.value)[0])
         else:
             constants = [self.constant(item, item.type, "an annotation") for item in flattened([value])]
             found = [number for constant in constants if constant is not None for number in numbers(constant)]

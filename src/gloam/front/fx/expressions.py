@@ -270,11 +270,11 @@ class ExpressionParser(Cursor):
         if kind == NUMBER:
             return self._number()
         if kind == tokens.STRING:
-            pieces: list[str] = []
+            text = ""
             while self.kind == tokens.STRING:
-                pieces.append(literals.string(self.symbol.text))
+                text += literals.string(self.symbol.text)
                 self.advance()
-            return Text(span, "".join(pieces))
+            return Text(span, text)
         if kind == tokens.TRUE or kind == tokens.FALSE:
             self.advance()
             return Literal(BOOL, span, TRUE_VALUE if kind == tokens.TRUE else FALSE_VALUE)
@@ -358,7 +358,7 @@ class ExpressionParser(Cursor):
             return INVALID
         if self.scopes.find(symbol, qualifier) is not None or self.scopes.functions(symbol, qualifier):
             return self.checker.fail(span, "type-mismatch", f"`{name}` is not a value")
-        macros = [each.text for each in self.symbols if each.macro is not None]
+        macros = [each.text for each in self.symbols() if each.macro is not None]
         label = elsewhere(symbol) or did_you_mean(symbol.text, self.scopes.names(qualifier, Variable) + macros)
         self.origins.unknown(span, symbol.text, f"there is no `{name}`", label)
         return INVALID

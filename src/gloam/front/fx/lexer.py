@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from mypy_extensions import i64
+from librt.strings import read_i64_le
+from mypy_extensions import i64, u8
 
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.predefined import NAME_ENDS
@@ -40,27 +41,50 @@ LETTER_E: Final = 101
 LETTER_R: Final = 114
 LETTER_X: Final = 120
 
-HASH_MASK: Final = (1 << 28) - 1
+HALF: Final = 0xFFFFFFFF
 KNOWN_MASK: Final = (1 << 12) - 1
-DIGIT: Final = 1
-LETTER: Final = 2
-CLASSES: Final = bytes([DIGIT if 48 <= c <= 57 else LETTER * (c < 128 and chr(c).isidentifier()) for c in range(256)])
+PADDING: Final = 8
+# The classes of bytes. Those that can be in a word come last.
+OTHER: Final = 0
+BLANK: Final = 1  # Or the start of a comment or a splice.
+LONE: Final = 2  # Punctuation that no longer token starts with.
+DIGIT: Final = 3
+LETTER: Final = 4
+_MEMBERS: Final = {
+    BLANK: "".join(map(chr, range(1, SPACE + 1))) + "/\\",
+    LONE: "()[]{},;?~",
+    DIGIT: "0123456789",
+    LETTER: "".join([chr(c) for c in range(128) if chr(c).isidentifier()]),
+}
+CLASSES: Final = bytes([sum([each for each, members in _MEMBERS.items() if chr(c) in members]) for c in range(256)])
 # The bytes that matter in text that is being skipped.
 NOTABLE: Final = bytes([c in b'\0\n"/\\' for c in range(256)])
 # Punctuation by its first byte: alone, doubled, and before `=`.
-SINGLE: Final = [PUNCTUATION.get(chr(c)) for c in range(256)]
+SINGLE: Final = [PUNCTUATION.get(chr(c), END_OF_FILE) for c in range(256)]
 DOUBLED: Final = [PUNCTUATION.get(chr(c) * 2) for c in range(256)]
 WITH_EQUALS: Final = [PUNCTUATION.get(chr(c) + "=") for c in range(256)]
+
+
+def _eight(text: bytes, start: i64, end: i64) -> i64:
+    """Up to eight bytes of ASCII as one number. Taking words so, not byte by byte, halves the cost of a token."""
+    eight = read_i64_le(text, start)
+    return eight if end - start >= 8 else eight & (i64(1) << 8 * (end - start)) - 1
+
+
+def _hash(text: bytes, start: i64, end: i64) -> i64:
+    hash: i64 = 0
+    while start < end:
+        eight = _eight(text, start, end)
+        hash = ((eight & HALF ^ hash) * 0x2545F491 + (eight >> 32) * 0x61C88647) >> 20 & HALF
+        start += 8
+    return hash
 
 
 def _known() -> bytes:
     """Marks the hashes of keywords and predefined macros, so that other new words need not be looked up."""
     marks = bytearray(KNOWN_MASK + 1)
     for text in [*KEYWORDS, *NAME_ENDS]:
-        hash = 0
-        for c in text.encode():
-            hash = (hash * 31 + c) & HASH_MASK
-        marks[hash & KNOWN_MASK] = 1
+        marks[_hash(text.encode() + bytes(PADDING), 0, len(text)) & KNOWN_MASK] = 1
     return bytes(marks)
 
 
@@ -74,7 +98,7 @@ class Text:
     """
 
     def __init__(self, data: bytes, base: int) -> None:
-        self.data = data + b"\0\0\0"
+        self.data = data + bytes(PADDING)
         self.characters = data.decode("latin1")
         self.base: i64 = base
 
@@ -92,22 +116,25 @@ class Lexer:
         self.span = 0
         self.is_spaced = False
         self.table: list[Symbol | None] = [None] * 512
-        self.symbols: list[Symbol] = []
+        self.symbol_count: i64 = 0
 
     def scan(self) -> None:
-        text = self.text.data
-        start = self._after_blanks(self.position)
+        text, classes = self.text.data, CLASSES
+        start = self.position
+        if text[start] == SPACE:
+            start += 1
+        kind: u8 = classes[text[start]]
+        if kind == BLANK:
+            start = self._after_blanks(start)
+            kind = classes[text[start]]
         end = start + 1
-        c: i64 = text[start]
-        if CLASSES[c] == LETTER:
-            hash = c
-            c = text[end]
-            while CLASSES[c]:
-                hash = (hash * 31 + c) & HASH_MASK
+        if kind == LETTER:
+            while classes[text[end]] >= DIGIT:
                 end += 1
-                c = text[end]
-            self.symbol = self._intern(start, end, hash)
-        elif CLASSES[c] == DIGIT or (c == POINT and CLASSES[text[end]] == DIGIT):
+            self.symbol = self._intern(start, end)
+        elif kind == LONE:
+            self.symbol = SINGLE[text[start]]
+        elif kind == DIGIT or (text[start] == POINT and classes[text[end]] == DIGIT):
             end = self._scan_number(start)
         else:
             end = self._scan_other(start)
@@ -162,7 +189,7 @@ class Lexer:
                 position += 2 if text[position + 1] == RETURN else 1
             position += 1
             c = text[position]
-        return min(position, len(text) - 3)
+        return min(position, len(text) - PADDING)
 
     def _is_end(self, position: i64) -> bool:
         return position >= len(self.text.characters)
@@ -171,7 +198,6 @@ class Lexer:
         text = self.text.data
         is_decimal = text[start + 1] | LOWER_CASE != LETTER_X
         may_have_point = is_decimal
-        hash: i64 = 0
         end = start
         while True:
             c: i64 = text[end]
@@ -186,16 +212,15 @@ class Lexer:
             elif CLASSES[c] != DIGIT:
                 if (c != PLUS and c != MINUS) or not is_decimal or text[end - 1] | LOWER_CASE != LETTER_E:
                     break
-            hash = (hash * 31 + c) & HASH_MASK
             end += 1
-        self.symbol = self._intern(start, end, hash)
+        self.symbol = self._intern(start, end)
         return end
 
     def _scan_other(self, start: i64) -> i64:
         text = self.text.data
         c: i64 = text[start]
         single = SINGLE[c]
-        if single is not None:
+        if single is not END_OF_FILE:
             second: i64 = text[start + 1]
             longer = DOUBLED[c] if second == c else WITH_EQUALS[c] if second == EQUALS else None
             if longer is None:
@@ -217,20 +242,16 @@ class Lexer:
         else:
             while 128 <= text[end] < 192:
                 end += 1
-        self.symbol = Symbol(kind, _decode(text[int(start) : int(end)]))
+        self.symbol = Symbol(kind, _decoded(self.text.characters[int(start) : int(end)]))
         return end
 
-    def _intern(self, start: i64, end: i64, hash: i64) -> Symbol:
+    def _intern(self, start: i64, end: i64) -> Symbol:
         text = self.text.data
-        length = end - start
+        head, hash = _eight(text, start, end), _hash(text, start, end)
         symbol = self.table[hash & (len(self.table) - 1)]
         while symbol is not None:
-            if symbol.hash == hash and len(symbol.text) == length:
-                spelling = symbol.text
-                matched: i64 = 0
-                while matched < length and ord(spelling[matched]) == text[start + matched]:
-                    matched += 1
-                if matched == length:
+            if symbol.hash == hash and symbol.head == head and len(symbol.text) == end - start:
+                if end - start <= 8 or symbol.text == self.text.characters[int(start) : int(end)]:
                     return symbol
             symbol = symbol.next
         spelling = self.text.characters[int(start) : int(end)]
@@ -238,14 +259,23 @@ class Lexer:
             made = Symbol(NUMBER, spelling)
         else:
             made = self.new_word(spelling) if MAY_BE_KNOWN[hash & KNOWN_MASK] else Symbol(NAME, spelling)
-        made.hash = hash
+        made.head, made.hash = head, hash
         self._link(made)
-        self.symbols.append(made)
-        if len(self.symbols) > len(self.table):
+        self.symbol_count += 1
+        if self.symbol_count > len(self.table):
+            symbols = self.symbols()
             self.table = [None] * (8 * len(self.table))
-            for each in self.symbols:
+            for each in symbols:
                 self._link(each)
         return made
+
+    def symbols(self) -> list[Symbol]:
+        found: list[Symbol] = []
+        for symbol in self.table:
+            while symbol is not None:
+                found.append(symbol)
+                symbol = symbol.next
+        return found
 
     def _link(self, symbol: Symbol) -> None:
         index = symbol.hash & (len(self.table) - 1)
@@ -265,11 +295,11 @@ class Lexer:
 
     def skip_line(self) -> None:
         """Goes to the end of the line, without making tokens."""
-        text = self.text.data
+        text, notable = self.text.data, NOTABLE
         position = self.position
         while True:
-            c: i64 = text[position]
-            while not NOTABLE[c]:
+            c: u8 = text[position]
+            while not notable[c]:
                 position += 1
                 c = text[position]
             if c == QUOTE:
@@ -298,8 +328,11 @@ class Lexer:
                 return True
 
 
-def _decode(data: bytes) -> str:
+def _decoded(characters: str) -> str:
     """Effects are written on Windows, where what is not UTF-8 is most often its Western code page."""
+    if characters.isascii():
+        return characters
+    data = characters.encode("latin1")
     try:
         return data.decode()
     except UnicodeDecodeError:

@@ -1,6 +1,10 @@
-"""Macro expansion, as in C. What an expansion gives waits on a stack, from which it is read again."""
+"""Macro expansion, as in C. What an expansion gives waits on a stack of runs, from which it is read again."""
+
+from __future__ import annotations
 
 from typing import Final
+
+from mypy_extensions import i64, mypyc_attr
 
 from gloam.front.fx import literals
 from gloam.front.fx.lexer import Lexer, Text
@@ -12,7 +16,6 @@ from gloam.front.fx.tokens import (
     DOT,
     END,
     HASH,
-    MARKER,
     NAME,
     NEWLINE,
     OPEN,
@@ -26,8 +29,26 @@ from gloam.front.fx.tokens import (
 from gloam.source.files import NOWHERE, SourceFile, span_start
 from gloam.source.limits import MAX_MACRO_DEPTH, MAX_MACRO_TOKENS, MAX_PARAMETERS
 
-END_OF_MACRO: Final = Token(Symbol(MARKER, ""), NOWHERE, False)
+NO_ARGUMENTS: Final[list[list[Token]]] = []
 END_OF_ARGUMENT: Final = Token(Symbol(NEWLINE, ""), NOWHERE, False)
+
+
+@mypyc_attr(free_list_len=1)
+class Run:
+    """Tokens that are read before the rest of the text, while `macro` stays active. The first may be spaced anew.
+
+    The body of a plain macro is not copied: its tokens take spans that count down from `first`, unless that is 0.
+    """
+
+    def __init__(
+        self, tokens: list[Token], is_spaced: bool, macro: Macro | None, first: int, outer: Run | None
+    ) -> None:
+        self.tokens = tokens
+        self.is_spaced = is_spaced
+        self.macro = macro
+        self.first = first
+        self.outer = outer
+        self.position: i64 = 0
 
 
 class Expander(Lexer):
@@ -38,8 +59,7 @@ class Expander(Lexer):
         self.kind = END
         self.previous = NOWHERE
         self.is_final = False
-        self.pending: list[Token] = []
-        self.active: list[Macro] = []
+        self.run: Run | None = None
         self.texts = {file: self.text}
         self.allowance = MAX_MACRO_TOKENS
         self.argument_depth = 0
@@ -60,16 +80,30 @@ class Expander(Lexer):
 
     def read(self) -> None:
         """Moves to the next token, without expanding it."""
-        while self.pending:
-            token = self.pending.pop()
-            if token is not END_OF_MACRO:
-                self.restore(token)
+        while (run := self.run) is not None:
+            position = run.position
+            if position < len(run.tokens):
+                token = run.tokens[position]
+                run.position = position + 1
+                self.symbol = token.symbol
+                self.span = run.first - int(position) if run.first else token.span
+                self.is_spaced = token.is_spaced if position else run.is_spaced
+                self.is_final = token.is_final
                 return
-            self.active.pop().is_active = False
+            self.end_run(run)
         self.scan()
         while self.symbol.kind <= HASH and not self.in_directive and self.interpret():
             self.scan()
         self.is_final = False
+
+    def end_run(self, run: Run) -> None:
+        if run.macro is not None:
+            run.macro.is_active = False
+        self.run = run.outer
+
+    def _put_back(self, tokens: list[Token]) -> None:
+        if tokens:
+            self.run = Run(tokens, tokens[0].is_spaced, None, 0, self.run)
 
     def token(self) -> Token:
         return Token(self.symbol, self.span, self.is_spaced, self.is_final)
@@ -92,7 +126,7 @@ class Expander(Lexer):
 
     def unread(self, symbol: Symbol, span: int) -> None:
         """Puts a token back before the current one."""
-        self.pending.append(Token(self.symbol, self.span, self.is_spaced, True))
+        self._put_back([Token(self.symbol, self.span, self.is_spaced, True)])
         self.symbol, self.span, self.kind = symbol, span, symbol.kind
 
     def _expand(self, macro: Macro) -> bool:
@@ -104,14 +138,14 @@ class Expander(Lexer):
         if macro.is_dynamic:
             site = self.origins.site(name.span)
             text = DYNAMIC[macro.name](self.origins.sources.file_of(site), span_start(site))
-            self.pending += self._tokens_from(text, name)
+            self._put_back(self._tokens_from(text, name))
             return True
         definition = self.definition_of(macro)
-        arguments: list[list[Token]] = []
+        arguments = NO_ARGUMENTS
         if macro.takes_arguments:
             self.read()
             if self.symbol.kind != OPEN:
-                self.pending.append(self.token())
+                self._put_back([self.token()])
                 self.restore(name)
                 return False
             arguments = self._macro_arguments(definition, name)
@@ -120,25 +154,11 @@ class Expander(Lexer):
         if not definition.body:
             return True
         first = self.origins.expand(macro, definition.body, name.span)
-        if definition.is_plain:
-            self._open(macro, len(definition.body), name)
-            for index in range(len(definition.body) - 1, -1, -1):
-                token = definition.body[index]
-                self.pending.append(Token(token.symbol, first - index, token.is_spaced if index else name.is_spaced))
-            return True
-        tokens = self._substituted(macro, definition, arguments, first)
-        self._open(macro, len(tokens), name)
-        if tokens:
-            tokens[0] = _respaced(tokens[0], name)
-            tokens.reverse()
-            self.pending += tokens
-        return True
-
-    def _open(self, macro: Macro, length: int, name: Token) -> None:
-        self._spend(length + 1, name)
+        tokens = definition.body if definition.is_plain else self._substituted(macro, definition, arguments, first)
+        self._spend(len(tokens) + 1, name)
         macro.is_active = True
-        self.active.append(macro)
-        self.pending.append(END_OF_MACRO)
+        self.run = Run(tokens, name.is_spaced, macro, first if definition.is_plain else 0, self.run)
+        return True
 
     def _spend(self, amount: int, at: Token) -> None:
         self.allowance -= amount
@@ -226,8 +246,7 @@ class Expander(Lexer):
         self.argument_depth += 1
         if self.argument_depth > MAX_MACRO_DEPTH:
             self.origins.stop(argument[0].span, "limit", f"macro calls are nested more than {MAX_MACRO_DEPTH} deep")
-        self.pending.append(END_OF_ARGUMENT)
-        self.pending += argument[::-1]
+        self._put_back(argument + [END_OF_ARGUMENT])
         result: list[Token] = []
         self.advance()
         while self.symbol is not END_OF_ARGUMENT.symbol:

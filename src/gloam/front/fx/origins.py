@@ -3,7 +3,6 @@
 A token out of a macro's body has a negative span. Each expansion takes a run of them, one for each token of the body.
 """
 
-from bisect import bisect_right
 from typing import Final
 
 from gloam.front.fx.tokens import Macro, Token
@@ -31,7 +30,6 @@ class Origins(Reporter):
     def __init__(self, sources: SourceMap) -> None:
         super().__init__(sources)
         self.expansions: list[Expansion] = []
-        self.firsts: list[int] = []
         self.next_first = 1
         self.included_at: dict[SourceFile, int] = {}
         self.is_incomplete = False
@@ -43,7 +41,6 @@ class Origins(Reporter):
         """Records an expansion, and gives the span of its first token. Those of the others count down from it."""
         first = self.next_first
         self.expansions.append(Expansion(macro, body, use, first))
-        self.firsts.append(first)
         self.next_first += len(body)
         return -first
 
@@ -61,7 +58,11 @@ class Origins(Reporter):
         return expansion.body[-span - expansion.first].span
 
     def _expansion(self, span: int) -> Expansion:
-        return self.expansions[bisect_right(self.firsts, -span) - 1]
+        low, high = 0, len(self.expansions)
+        while high - low > 1:  # Compiled, this is ten times as quick as `bisect`.
+            middle = low + high >> 1
+            low, high = (middle, high) if self.expansions[middle].first <= -span else (low, middle)
+        return self.expansions[low]
 
     def place(self, span: int) -> Place:
         return place_of(self.sources, self.site(span))

@@ -3,21 +3,20 @@
 from collections.abc import Mapping
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 from gloam.front.fx import literals, predefined
-from gloam.front.fx.conditions import BadCondition, Condition
+from gloam.front.fx.conditions import BadCondition, ConditionReader
 from gloam.front.fx.includes import Found, Includes, as_utf8
 from gloam.front.fx.lexer import Text
-from gloam.front.fx.macros import Expander, spelling
+from gloam.front.fx.macros import spelling
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.tokens import (
-    CLOSE,
     END,
     GREATER,
     LESS,
     NAME,
     NEWLINE,
-    NUMBER,
-    OPEN,
     STRING,
     Macro,
     Symbol,
@@ -30,11 +29,10 @@ from gloam.source.limits import MAX_INCLUDES, MAX_SOURCE_BYTES
 from gloam.source.report import did_you_mean
 
 DIRECTIVES: Final = "define undef if ifdef ifndef elif else endif include pragma error warning line".split()
-ZERO: Final = Symbol(NUMBER, "0")
-ONE: Final = Symbol(NUMBER, "1")
 OPENING_PARENTHESIS: Final = 40
 
 
+@mypyc_attr(free_list_len=1)
 class Branch:
     """An open `#if`."""
 
@@ -53,7 +51,7 @@ class Suspended:
         self.branches = branches
 
 
-class Preprocessor(Expander):
+class Preprocessor(ConditionReader):
     def __init__(self, origins: Origins, file: SourceFile, folders: list[str], defines: Mapping[str, str]) -> None:
         super().__init__(origins, file)
         self.includes = Includes(file.path, folders)
@@ -107,8 +105,8 @@ class Preprocessor(Expander):
         return True
 
     def _end_directive(self) -> None:
-        while self.pending:
-            self.read()
+        while self.run is not None:
+            self.end_run(self.run)
         self.skip_line()
         self.in_directive = False
 
@@ -196,41 +194,14 @@ class Preprocessor(Expander):
         if directive == "ifdef" or directive == "ifndef":
             return self._scan_name() and (self.symbol.macro is None) == (directive == "ifndef")
         try:
-            return Condition(self._condition_tokens()).holds()
+            return self.condition()
         except BadCondition as fault:
             self.origins.error(fault.span, "directive", str(fault))
             self._end_directive()
             return False
 
-    def _condition_tokens(self) -> list[Token]:
-        tokens: list[Token] = []
-        while not tokens or self.kind != NEWLINE:
-            self.advance()
-            token = self.token()
-            if token.symbol.text == "defined" or token.symbol.text == "exists":
-                token = Token(ONE if self._query(token.symbol.text == "defined") else ZERO, token.span, True)
-                self.kind = NUMBER
-            tokens.append(token)
-        return tokens
-
-    def _query(self, of_macro: bool) -> bool:
-        """Reads the operand of `defined` or of `exists`."""
-        step = self.read if of_macro else self.advance
-        step()
-        is_enclosed = self.symbol.kind == OPEN
-        if is_enclosed:
-            step()
-        operand = self.symbol
-        if operand.kind < NAME if of_macro else operand.kind != STRING:
-            wanted = "the name of a macro" if of_macro else "a path in quotes"
-            raise BadCondition(self.span, f"expected {wanted}, found {describe(operand)}")
-        if is_enclosed:
-            self.read()
-            if self.symbol.kind != CLOSE:
-                raise BadCondition(self.span, f"expected `)`, found {describe(self.symbol)}")
-        if of_macro:
-            return operand.macro is not None
-        return self.includes.find(operand.text[1:-1], self.file.path) is not None
+    def exists(self, path: str) -> bool:
+        return self.includes.find(path, self.file.path) is not None
 
     def _include(self, directive: int) -> None:
         self.advance()

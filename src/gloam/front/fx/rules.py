@@ -7,7 +7,7 @@ from typing import Final
 
 from gloam.core import ops
 from gloam.core.ops import Op
-from gloam.core.terms import Emitter, Term
+from gloam.core.terms import Emitter, Term, by_formula
 from gloam.core.types import I32, U32, Scalar, Type, Value, Vector, vector, with_scalar
 
 
@@ -43,7 +43,7 @@ class Formula(Rule):
         self.formula = formula
 
     def apply(self, emitter: Emitter, type: Type, operands: list[Value]) -> Value:
-        return self.formula(type, *[Term(emitter, operand) for operand in operands]).value
+        return by_formula(emitter, self.formula, type, operands)
 
 
 class ComponentWise(Rule):

@@ -1,14 +1,22 @@
 """Which declaration a name means. A symbol carries its own declarations, so finding one takes no search."""
 
+from __future__ import annotations
+
+from mypy_extensions import mypyc_attr
+
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.tokens import Symbol
 from gloam.front.fx.tree import CONST, Declaration, Function, Variable
 
 
-class Shadowed:
-    def __init__(self, symbol: Symbol) -> None:
-        self.symbol = symbol
-        self.local = symbol.local
+@mypyc_attr(free_list_len=1)
+class Scope:
+    """`symbols` are those that name its locals, whose slots start at `first_slot`."""
+
+    def __init__(self, outer: Scope | None, first_slot: int) -> None:
+        self.outer = outer
+        self.first_slot = first_slot
+        self.symbols: list[Symbol] = []
 
 
 class Scopes:
@@ -18,44 +26,38 @@ class Scopes:
         self.origins = origins
         self.namespace = ""
         self.globals: list[Declaration] = []
-        self.shadowed: list[Shadowed] = []
-        self.first_slot = 0  # Of the locals of the innermost scope.
+        self.top_level = self.scope = Scope(None, 0)
         self.slots = 0
-        self.outer: list[int] = []
 
     def open(self) -> None:
-        self.outer.append(len(self.shadowed))
-        self.outer.append(self.first_slot)
-        self.first_slot = self.slots
+        self.scope = Scope(self.scope, self.slots)
 
     def close(self) -> None:
-        self.first_slot = self.outer.pop()
-        kept = self.outer.pop()
-        while len(self.shadowed) > kept:
-            shadowed = self.shadowed.pop()
-            shadowed.symbol.local = shadowed.local
+        for symbol in self.scope.symbols:
+            assert symbol.local is not None
+            symbol.local = symbol.local.shadowed
+        self.scope = self.scope.outer or self.top_level
 
-    def close_to(self, mark: int) -> None:
-        """Closes those that were opened since `outer` had this length."""
-        while len(self.outer) > mark:
+    def close_to(self, scope: Scope) -> None:
+        while self.scope is not scope:
             self.close()
 
     def innermost(self) -> list[Variable]:
-        return [each.symbol.local for each in self.shadowed[self.outer[-2] :] if each.symbol.local is not None]
+        return [symbol.local for symbol in self.scope.symbols if symbol.local is not None]
 
     def close_unbraced(self) -> None:
         """Closes the scope of a body that has no braces. In ReShade, a constant that is declared there outlives it."""
-        inner = [(each.symbol, each.symbol.local) for each in self.shadowed[self.outer[-2] :]]
+        inner = {symbol: symbol.local for symbol in self.scope.symbols}
         self.close()
-        for symbol, variable in inner:
+        for symbol, variable in inner.items():
             if variable is not None and variable.value is not None:
                 self.declare_local(symbol, variable)
 
     def declare_local(self, symbol: Symbol, variable: Variable) -> None:
-        if symbol.local is not None and symbol.local.slot >= self.first_slot:
+        if symbol.local is not None and symbol.local.slot >= self.scope.first_slot:
             self._report_twice(symbol.local, variable)
-        self.shadowed.append(Shadowed(symbol))
-        symbol.local = variable
+        self.scope.symbols.append(symbol)
+        variable.shadowed, symbol.local = symbol.local, variable
         variable.is_local = True
         self.slots += 1
 
@@ -65,7 +67,7 @@ class Scopes:
                 if earlier.namespace == declaration.namespace:
                     self._report_twice(earlier, declaration)
                     break
-        symbol.globals = symbol.globals + [declaration]
+        symbol.globals = symbol.globals + [declaration] if symbol.globals else [declaration]
         self.globals.append(declaration)
 
     def _report_twice(self, earlier: Declaration, later: Declaration) -> None:
@@ -110,7 +112,11 @@ class Scopes:
 
     def names(self, qualifier: str, kind: type) -> list[str]:
         """All that could be meant, as it would have to be written after `qualifier`."""
-        found = [each.symbol.text for each in self.shadowed if kind is Variable and not qualifier]
+        found: list[str] = []
+        scope = self.scope if kind is Variable and not qualifier else None
+        while scope is not None:
+            found += [symbol.text for symbol in scope.symbols]
+            scope = scope.outer
         for declaration in self.globals:
             if isinstance(declaration, kind) and self.nearness(declaration, qualifier) >= 0:
                 found.append(declaration.name.rpartition("::")[2])

@@ -60,14 +60,14 @@ class StatementParser(ExpressionParser):
 
     def _recovering(self, into: list[Statement]) -> None:
         braces, depth, exits = self.braces, self.depth, self.exits
-        scopes, loops = len(self.scopes.outer), len(self.checker.loops)
+        scope, loops = self.scopes.scope, len(self.checker.loops)
         try:
             self._statement(into)
         except Derailed:
             self.recover(braces)
             self.depth, self.exits, self.nesting = depth, exits, 0
             del self.checker.loops[loops:]
-            self.scopes.close_to(scopes)
+            self.scopes.close_to(scope)
             into.append(Return(0, None))  # What was skipped may have been one, so none is reported missing.
 
     def _nested(self, into: list[Statement]) -> None:
@@ -296,10 +296,10 @@ class StatementParser(ExpressionParser):
         self.deepen()
         seen: set[int | None] = set()
         earlier: list[Variable] = []
-        scopes = len(self.scopes.outer)
+        scope = self.scopes.scope
         while not self.closes_brace():
             switch.cases.append(self._case(seen, earlier))
-        self.scopes.close_to(scopes)
+        self.scopes.close_to(scope)
         self.exits -= 1
         self.depth -= 1
         return switch

@@ -85,7 +85,7 @@ class EffectParser(DeclarationParser):
         self.nesting = self.depth = self.exits = 0
         self.checker.function = self.checker.outside
         self.checker.loops.clear()
-        self.scopes.close_to(0)
+        self.scopes.close_to(self.scopes.top_level)
 
     def _stray_statements(self) -> None:
         """They are most often the rest of a function that ended early, so all of that is passed over."""
@@ -149,8 +149,9 @@ class EffectParser(DeclarationParser):
                 label = elsewhere(symbol) or did_you_mean(symbol.text, self.scopes.names(qualifier, Function))
                 self.origins.unknown(span, symbol.text, f"there is no function `{qualifier}{symbol.text}`", label)
             return None
-        nearest = max([self.scopes.nearness(each, qualifier) for each in functions])
-        functions = [each for each in functions if self.scopes.nearness(each, qualifier) == nearest]
+        if len(functions) > 1:
+            nearest = max([self.scopes.nearness(each, qualifier) for each in functions])
+            functions = [each for each in functions if self.scopes.nearness(each, qualifier) == nearest]
         if len(functions) > 1 and functions[-1].name == functions[-2].name:
             self.origins.error(span, "ambiguous-call", f"`{symbol.text}` is overloaded, so it cannot be a shader")
         return functions[-1]
@@ -158,7 +159,9 @@ class EffectParser(DeclarationParser):
     def _entry(self, stage: Stage | None) -> Entry | None:
         if stage is None:
             return None
-        return self.entries.setdefault(stage, Entry(stage.name, stage.stage, {}, {}, tuple(stage.threads)))
+        if stage not in self.entries:
+            self.entries[stage] = Entry(stage.name, stage.stage, {}, {}, tuple(stage.threads))
+        return self.entries[stage]
 
     def _pass(self, name: str, records: dict[str, States], span: int) -> Pass:
         shaders: dict[str, Stage] = records.get("shader", {})

@@ -4,67 +4,67 @@ from __future__ import annotations
 
 from typing import Final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from gloam.front.fx import tree
 from gloam.front.fx.tree import Declaration, Literal, Variable
 from gloam.front.fx.types import SPELLINGS, DataType
 from gloam.source.files import SourceFile
 
-# The preprocessor acts on the first two kinds, and keeps the next three to itself.
+# The preprocessor acts on the first two kinds, and keeps the next two to itself.
 END: Final = 0
 HASH: Final = 1
 PASTE: Final = 2
 NEWLINE: Final = 3
-MARKER: Final = 4
-STRAY: Final = 5
-NUMBER: Final = 6
-STRING: Final = 7
-OPEN: Final = 8
-CLOSE: Final = 9
-OPEN_BRACKET: Final = 10
-CLOSE_BRACKET: Final = 11
-OPEN_BRACE: Final = 12
-CLOSE_BRACE: Final = 13
-COMMA: Final = 14
-SEMICOLON: Final = 15
-COLON: Final = 16
-SCOPE: Final = 17
-DOT: Final = 18
-QUESTION: Final = 19
-ASSIGN: Final = 20
-COMPOUND_ASSIGN: Final = 21
-STEP: Final = 22  # `++` and `--`.
-LESS: Final = 23
-GREATER: Final = 24
-SIGN: Final = 25  # `+` and `-`.
-PREFIX: Final = 26  # `!` and `~`.
-INFIX: Final = 27
+STRAY: Final = 4
+NUMBER: Final = 5
+STRING: Final = 6
+OPEN: Final = 7
+CLOSE: Final = 8
+OPEN_BRACKET: Final = 9
+CLOSE_BRACKET: Final = 10
+OPEN_BRACE: Final = 11
+CLOSE_BRACE: Final = 12
+COMMA: Final = 13
+SEMICOLON: Final = 14
+COLON: Final = 15
+SCOPE: Final = 16
+DOT: Final = 17
+QUESTION: Final = 18
+ASSIGN: Final = 19
+COMPOUND_ASSIGN: Final = 20
+STEP: Final = 21  # `++` and `--`.
+LESS: Final = 22
+GREATER: Final = 23
+SIGN: Final = 24  # `+` and `-`.
+PREFIX: Final = 25  # `!` and `~`.
+INFIX: Final = 26
 # Words, any of which can be the name of a macro.
-NAME: Final = 28
-TYPE: Final = 29
-TEMPLATE: Final = 30  # `vector` and `matrix`.
-QUALIFIER: Final = 31
-TRUE: Final = 32
-FALSE: Final = 33
-IF: Final = 34
-ELSE: Final = 35
-SWITCH: Final = 36
-CASE: Final = 37
-DEFAULT: Final = 38
-FOR: Final = 39
-WHILE: Final = 40
-DO: Final = 41
-BREAK: Final = 42
-CONTINUE: Final = 43
-RETURN: Final = 44
-DISCARD: Final = 45
-STRUCT: Final = 46
-NAMESPACE: Final = 47
-TECHNIQUE: Final = 48
-PASS: Final = 49
+NAME: Final = 27
+TYPE: Final = 28
+TEMPLATE: Final = 29  # `vector` and `matrix`.
+QUALIFIER: Final = 30
+TRUE: Final = 31
+FALSE: Final = 32
+IF: Final = 33
+ELSE: Final = 34
+SWITCH: Final = 35
+CASE: Final = 36
+DEFAULT: Final = 37
+FOR: Final = 38
+WHILE: Final = 39
+DO: Final = 40
+BREAK: Final = 41
+CONTINUE: Final = 42
+RETURN: Final = 43
+DISCARD: Final = 44
+STRUCT: Final = 45
+NAMESPACE: Final = 46
+TECHNIQUE: Final = 47
+PASS: Final = 48
 
 NO_DECLARATIONS: Final[list[Declaration]] = []
+NO_USES: Final[list[int]] = []
 
 
 class Symbol:
@@ -83,10 +83,12 @@ class Symbol:
         self.globals = NO_DECLARATIONS  # In every namespace. The list is replaced, never changed.
         self.is_namespace = False
         self.literal: Literal | None = None
-        self.hash: i64 = 0  # These two place it in the lexer's table.
+        self.head: i64 = 0  # These three place it in the lexer's table.
+        self.hash: i64 = 0
         self.next: Symbol | None = None
 
 
+@mypyc_attr(free_list_len=1)
 class Token:
     """`is_spaced` says that blanks came before it. One that `is_final` is not to be expanded, macro or not."""
 
@@ -114,19 +116,19 @@ class Macro:
 class Definition:
     """The last parameter of a variadic macro is `__VA_ARGS__`. A plain one has no parameters and pastes nothing.
 
-    `uses` has the number of the parameter that each token of the body is, or -1.
+    Unless it is plain, `uses` has the number of the parameter that each token of the body is, or -1.
     """
 
     def __init__(self, parameters: list[Symbol], body: list[Token]) -> None:
         self.parameters = parameters
-        self.uses = [-1] * len(body)
+        self.is_plain = not parameters and all(token.symbol.kind != PASTE for token in body)
+        self.uses = NO_USES if self.is_plain else [-1] * len(body)
         for number, parameter in enumerate(parameters):
             for index, token in enumerate(body):
                 if token.symbol is parameter:
                     self.uses[index] = number
         self.is_variadic = len(parameters) > 0 and parameters[-1].text == "__VA_ARGS__"
         self.body = body
-        self.is_plain = not parameters and all(token.symbol.kind != PASTE for token in body)
 
 
 ASSIGNMENT_PRECEDENCE: Final = 1

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 from gloam.core import types as core
 from gloam.core.constants import Constant
 from gloam.core.ops import Op
@@ -52,6 +54,7 @@ class Variable(Declaration):
         self.semantic = ""
         self.value: Constant | None = None  # Of a constant, or what a global or an omitted argument starts as.
         self.is_local = False
+        self.shadowed: Variable | None = None  # The local that its name meant before.
         self.is_used = False
         self.is_written = False
         self.is_atomic = False
@@ -98,12 +101,14 @@ class Expression:
         self.root = root
 
 
+@mypyc_attr(free_list_len=1)
 class Literal(Expression):
     def __init__(self, type: DataType, span: int, value: Constant) -> None:
         super().__init__(type, span)
         self.value = value
 
 
+@mypyc_attr(free_list_len=1)
 class Text(Expression):
     def __init__(self, span: int, text: str) -> None:
         super().__init__(STRING, span)

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from gloam.core import types as core
 from gloam.core.types import Type, TypeStore
 
@@ -83,12 +85,12 @@ _NUMERICS: Final = [
 ]
 
 
-def numeric(base: int, rows: int = 1, columns: int = 1) -> Numeric:
+def numeric(base: i64, rows: i64 = 1, columns: i64 = 1) -> Numeric:
     return _NUMERICS[base * 16 + rows * 4 + columns - 5]
 
 
 def rebased(type: Numeric, base: int) -> Numeric:
-    return numeric(base, type.rows, type.columns)
+    return type if base == type.base else numeric(base, type.rows, type.columns)
 
 
 BOOL: Final = numeric(BOOLEAN)

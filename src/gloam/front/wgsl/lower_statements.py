@@ -194,7 +194,7 @@ class FunctionLowerer(ExpressionLowerer):
     def _remade(self, value: Value) -> Callable[[], Value]:
         builder = self.builder
         if value.id >= 0 and not isinstance(value.type, Pointer):
-            kept = builder.keep_for_continuing(value)
+            kept = builder.carry_out(value)
             return lambda: builder.read(kept)
         if not isinstance(value, Instruction) or value.op is ops.VARIABLE:
             return lambda: value

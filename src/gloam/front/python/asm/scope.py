@@ -21,7 +21,7 @@ from gloam.front.python.markers import array_of, tuple_of
 from gloam.front.python.meanings import Reference, is_literal
 from gloam.front.python.memory import load
 from gloam.ir.flow import Place
-from gloam.ir.module import Form
+from gloam.ir.module import Form, Instruction
 from gloam.ir.raw import Foreign
 from gloam.source.limits import MAX_TYPE_DEPTH
 from gloam.source.report import did_you_mean
@@ -96,15 +96,10 @@ class Scope:
         if id not in self.meanings:
             self.meanings[id] = self._declared(id)
         meaning, home = self.meanings[id], self.homes.get(id)
-        if (
-            home is not None
-            and isinstance(meaning, Value)
-            and meaning.id >= 0
-            and not self.builder.in_scope[meaning.id]
-        ):
+        if home is not None and isinstance(meaning, Instruction) and not meaning.in_scope:
             return self.builder.read(home)
         parts = [meaning] if not isinstance(meaning, Reference) else [meaning.place.root, *meaning.place.indices]
-        if any(isinstance(part, Value) and part.id >= 0 and not self.builder.in_scope[part.id] for part in parts):
+        if any(isinstance(part, Instruction) and not part.in_scope for part in parts):
             raise wrong(f"`{id}` cannot be used outside the construct that defines it")
         return meaning
 
