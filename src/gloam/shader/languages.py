@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from gloam.shader.deferred import fx_front, wgsl_front
 from gloam.source.diagnostic import Diagnostic
 
 if TYPE_CHECKING:
@@ -34,15 +35,11 @@ class Options:
 
 
 def _read_wgsl(text: str | bytes, path: str, options: Options) -> "Program":
-    from gloam.front.wgsl.program import analyse
-
-    return analyse(text, path, options.features)
+    return wgsl_front.analyse(text, path, options.features)
 
 
 def _read_fx(text: str | bytes, path: str, options: Options) -> "Program":
-    from gloam.front.fx.program import analyse
-
-    return analyse(text, path, options.include, options.defines, options.performance_mode)
+    return fx_front.analyse(text, path, options.include, options.defines, options.performance_mode)
 
 
 def _read_python(text: str | bytes, path: str, options: Options) -> "Program":

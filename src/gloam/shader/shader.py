@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from gloam.shader.deferred import programs, spirv_writer, wgsl_front
 from gloam.shader.languages import READERS, VALIDATORS, Options, choose_language
 from gloam.source.diagnostic import Diagnostic, ShaderError, refusal
 from gloam.source.pause import compiling
@@ -57,11 +58,9 @@ class Shader:
         debug: bool = False,
     ) -> Module:
         """The IR of one entry point, or of all. Its form is Gloam's own, and may change in any release."""
-        from gloam.front.program import Request
-
         self._require_entry(entry)
         with compiling:
-            return self.program.lower(Request(None if entry is None else [entry], constants, freeze, debug))
+            return self.program.lower(programs.Request(None if entry is None else [entry], constants, freeze, debug))
 
     def _require_entry(self, entry: str | None) -> None:
         names = self.program.stages
@@ -76,11 +75,10 @@ class Shader:
     @cached_property
     def reflection(self) -> Reflection:
         """The entry points, bindings, overrides and struct layouts, whether or not anything uses them."""
-        from gloam.front.program import Request
         from gloam.shader.reflection.interface import Reflection
 
         with compiling:
-            return Reflection(self.program.lower(Request(declarations=True)))
+            return Reflection(self.program.lower(programs.Request(declarations=True)))
 
     @property
     def bindings(self) -> Bindings:
@@ -132,12 +130,12 @@ class Shader:
 
         `constants` fixes the overrides that it names, and `freeze` the rest. `debug` adds names and lines.
         """
-        from gloam.back.spirv.writer import ENVIRONMENTS, write_spirv
-
-        require_choice("target_env", target_env, ENVIRONMENTS)
+        require_choice("target_env", target_env, spirv_writer.ENVIRONMENTS)
         require_choice("bounds", bounds, ("checked", "unchecked"))
         with compiling:
-            return write_spirv(self.lower(entry, constants, freeze, debug), target_env, bounds == "checked", debug)
+            return spirv_writer.write_spirv(
+                self.lower(entry, constants, freeze, debug), target_env, bounds == "checked", debug
+            )
 
     def to_wgsl(
         self,
@@ -150,9 +148,8 @@ class Shader:
     ) -> Translation:
         """As `to_spirv`. `binding_map` moves resources from their default slots. WGSL always checks its bounds."""
         from gloam.back.text.wgsl.printer import write_wgsl
-        from gloam.front.wgsl.program import WgslProgram
 
-        write = partial(write_wgsl, trusts_barriers=isinstance(self.program, WgslProgram))
+        write = partial(write_wgsl, trusts_barriers=isinstance(self.program, wgsl_front.WgslProgram))
         return self._translate(entry, constants, freeze, bounds, binding_map, lambda module, _, at: write(module, at))
 
     def to_glsl(
@@ -230,13 +227,12 @@ class Shader:
         write: Callable[[Module, bool, Any], Written],
     ) -> Translation:
         """A shader with no entry point is translated as a library of functions."""
-        from gloam.front.program import Request
         from gloam.shader.translation import places_by_name, translation_of
 
         require_choice("bounds", bounds, ("checked", "unchecked"))
         with compiling:
             if entry is None and not self.entry_points:
-                module = self.program.lower(Request(self.program.function_names, constants, freeze))
+                module = self.program.lower(programs.Request(self.program.function_names, constants, freeze))
             else:
                 module = self.lower(entry, constants, freeze)
             return translation_of(write(module, bounds == "checked", places_by_name(self, module, binding_map)))
