@@ -30,7 +30,9 @@ def callees_first(roots: list[Function], callees_of: Callable[[Function], list[F
         function = stack[-1]
         if function not in done:
             done[function] = False
-            stack += [callee for callee in reversed(callees_of(function)) if callee not in done]
+            for callee in reversed(callees_of(function)):
+                if callee not in done:
+                    stack.append(callee)
         elif not done[stack.pop()]:
             done[function] = True
             order.append(function)

@@ -43,7 +43,7 @@ LETTER_X: Final = 120
 
 HALF: Final = 0xFFFFFFFF
 KNOWN_MASK: Final = (1 << 12) - 1
-PADDING: Final = 8
+PADDING: Final = bytes(8)
 # The classes of bytes. Those that can be in a word come last.
 OTHER: Final = 0
 BLANK: Final = 1  # Or the start of a comment or a splice.
@@ -65,18 +65,22 @@ DOUBLED: Final = [PUNCTUATION.get(chr(c) * 2) for c in range(256)]
 WITH_EQUALS: Final = [PUNCTUATION.get(chr(c) + "=") for c in range(256)]
 
 
-def _eight(text: bytes, start: i64, end: i64) -> i64:
-    """Up to eight bytes of ASCII as one number. Taking words so, not byte by byte, halves the cost of a token."""
+def _head(text: bytes, start: i64, end: i64) -> i64:
+    """The first eight bytes of a word, as one number. Words are hashed and compared so, and not byte by byte."""
     eight = read_i64_le(text, start)
     return eight if end - start >= 8 else eight & (i64(1) << 8 * (end - start)) - 1
 
 
-def _hash(text: bytes, start: i64, end: i64) -> i64:
-    hash: i64 = 0
-    while start < end:
-        eight = _eight(text, start, end)
-        hash = ((eight & HALF ^ hash) * 0x2545F491 + (eight >> 32) * 0x61C88647) >> 20 & HALF
-        start += 8
+def _mixed(hash: i64, eight: i64) -> i64:
+    """Words are ASCII, so the sum stays below 2**63."""
+    return ((eight & HALF ^ hash) * 0x2545F491 + (eight >> 32) * 0x61C88647) >> 20 & HALF
+
+
+def _hash(text: bytes, start: i64, end: i64, head: i64) -> i64:
+    hash = _mixed(0, head)
+    while end - start > 8:
+        end -= 8
+        hash = _mixed(hash, read_i64_le(text, end))
     return hash
 
 
@@ -84,7 +88,8 @@ def _known() -> bytes:
     """Marks the hashes of keywords and predefined macros, so that other new words need not be looked up."""
     marks = bytearray(KNOWN_MASK + 1)
     for text in [*KEYWORDS, *NAME_ENDS]:
-        marks[_hash(text.encode() + bytes(PADDING), 0, len(text)) & KNOWN_MASK] = 1
+        data = text.encode() + PADDING
+        marks[_hash(data, 0, len(text), _head(data, 0, len(text))) & KNOWN_MASK] = 1
     return bytes(marks)
 
 
@@ -98,7 +103,7 @@ class Text:
     """
 
     def __init__(self, data: bytes, base: int) -> None:
-        self.data = data + bytes(PADDING)
+        self.data = data + PADDING
         self.characters = data.decode("latin1")
         self.base: i64 = base
 
@@ -189,7 +194,7 @@ class Lexer:
                 position += 2 if text[position + 1] == RETURN else 1
             position += 1
             c = text[position]
-        return min(position, len(text) - PADDING)
+        return min(position, len(text) - len(PADDING))
 
     def _is_end(self, position: i64) -> bool:
         return position >= len(self.text.characters)
@@ -247,11 +252,13 @@ class Lexer:
 
     def _intern(self, start: i64, end: i64) -> Symbol:
         text = self.text.data
-        head, hash = _eight(text, start, end), _hash(text, start, end)
+        length = end - start
+        head, tail = _head(text, start, end), read_i64_le(text, end - 8) if length > 8 else i64(0)
+        hash = _hash(text, start, end, head)
         symbol = self.table[hash & (len(self.table) - 1)]
         while symbol is not None:
-            if symbol.hash == hash and symbol.head == head and len(symbol.text) == end - start:
-                if end - start <= 8 or symbol.text == self.text.characters[int(start) : int(end)]:
+            if symbol.head == head and symbol.tail == tail and symbol.hash == hash and len(symbol.text) == length:
+                if length <= 16 or symbol.text == self.text.characters[int(start) : int(end)]:
                     return symbol
             symbol = symbol.next
         spelling = self.text.characters[int(start) : int(end)]
@@ -259,7 +266,7 @@ class Lexer:
             made = Symbol(NUMBER, spelling)
         else:
             made = self.new_word(spelling) if MAY_BE_KNOWN[hash & KNOWN_MASK] else Symbol(NAME, spelling)
-        made.head, made.hash = head, hash
+        made.head, made.tail, made.hash = head, tail, hash
         self._link(made)
         self.symbol_count += 1
         if self.symbol_count > len(self.table):

@@ -236,7 +236,7 @@ class Linker:
 
 def _split(semantic: str) -> tuple[str, int]:
     name = semantic.rstrip("0123456789")
-    return name, int(semantic[len(name) :][:9] or "0")
+    return name, 0 if name == semantic else int(semantic[len(name) :][:9])
 
 
 def _between(slot: Slot) -> Channel:
@@ -276,6 +276,8 @@ def kind_of(variable: Variable) -> str:
 
 
 def _in_order(variables: list[Variable]) -> list[Variable]:
+    if len(variables) < 2:
+        return variables
     by_slot = {variable.slot: variable for variable in variables}
     return [by_slot[slot] for slot in sorted(by_slot)]
 

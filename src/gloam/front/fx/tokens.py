@@ -83,7 +83,8 @@ class Symbol:
         self.globals = NO_DECLARATIONS  # In every namespace. The list is replaced, never changed.
         self.is_namespace = False
         self.literal: Literal | None = None
-        self.head: i64 = 0  # These three place it in the lexer's table.
+        self.head: i64 = 0  # These four place it in the lexer's table.
+        self.tail: i64 = 0
         self.hash: i64 = 0
         self.next: Symbol | None = None
 
