@@ -5,7 +5,7 @@ import subprocess
 from outside import program
 
 from gloam import spirv
-from gloam.back.spirv.writer import vulkan_target
+from gloam.back.spirv.writer import VulkanTarget
 from gloam.ir.verify import verify
 from gloam.passes.legalise import legalise
 
@@ -22,7 +22,7 @@ def compile_checked(shader, entry=None, constants=None, freeze=False, target_env
     """SPIR-V that is valid, made from IR that is."""
     module = shader.lower(entry, constants, freeze, debug)
     verify(module)
-    verify(legalise(module, vulkan_target(target_env, True), debug))
+    verify(legalise(module, VulkanTarget(target_env, True), debug))
     binary = shader.to_spirv(entry, constants, freeze=freeze, target_env=target_env, debug=debug)
     validate(binary, target_env)
     return binary

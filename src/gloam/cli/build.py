@@ -80,7 +80,7 @@ def _msl(shader: Shader, arguments: argparse.Namespace) -> str:
 
 
 def _ir(shader: Shader, arguments: argparse.Namespace) -> str:
-    from gloam.back.spirv.writer import vulkan_target
+    from gloam.back.spirv.writer import VulkanTarget
     from gloam.ir.text import module_text
     from gloam.passes.legalise import legalise
     from gloam.source.pause import compiling
@@ -88,7 +88,7 @@ def _ir(shader: Shader, arguments: argparse.Namespace) -> str:
     with compiling:
         module = shader.lower(arguments.entry, dict(arguments.set), arguments.freeze, arguments.debug)
         if arguments.to == "legal-ir":
-            module = legalise(module, vulkan_target(_vulkan(arguments), arguments.bounds == "checked"), arguments.debug)
+            module = legalise(module, VulkanTarget(_vulkan(arguments), arguments.bounds == "checked"), arguments.debug)
         return module_text(module)
 
 

@@ -10,7 +10,7 @@ from functools import update_wrapper
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, cast, dataclass_transform, overload
 
-from gloam.back.spirv.writer import write_spirv
+from gloam.back.spirv.writer import VulkanTarget, write_spirv
 from gloam.front.program import Request
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import RECORD_ATTRIBUTE, Marked, Record, Tuple, annotation_of, evaluated
@@ -33,7 +33,7 @@ def compile_shader(functions: Mapping[str, Marked], variant: Variant = PLAIN) ->
         for name in program.stages:
             unit = program.roots[name].unit
             if unit.has_raw or unit.preamble:  # Writing it validates it.
-                write_spirv(program.lower(Request([name])))
+                write_spirv(program.lower(Request([name])), VulkanTarget())
         return Shader(program)
 
 

@@ -3,7 +3,7 @@
 from typing import Final
 
 from gloam.core import ops
-from gloam.core.constants import u32, zero
+from gloam.core.constants import Constant, u32, zero
 from gloam.core.terms import Term
 from gloam.core.types import INPUT, OUTPUT, U32, VOID, WORKGROUP, AddressSpace, Array, Atomic, Struct, Value, vector
 from gloam.ir.module import EntryPoint, Global, Instruction, Varying
@@ -123,14 +123,21 @@ class Stage:
             for index in range(type.count):
                 self._zero(step(builder, address, u32(index)), counts)
         else:
-            total = builder.term(u32(1))
-            for count in counts:
-                total = total * count
-            x, y, z = self._sizes()
-            first = self._builtin("local_invocation_index", 1).value
-            self.lowering.for_each(
-                first, total.value, (x * y * z).value, lambda number: self._zero_one(address, counts, number)
-            )
+            self._zero_all(address, counts)
+
+    def _zero_all(self, address: Address, counts: list[Term]) -> None:
+        builder = self.builder
+        total = builder.term(u32(1))
+        for count in counts:
+            total = total * count
+        x, y, z = self._sizes()
+        first, stride = self._builtin("local_invocation_index", 1).value, (x * y * z).value
+        if isinstance(total.value, Constant) and isinstance(stride, Constant) and total.value.integer <= stride.integer:
+            builder.begin_if(builder.apply(ops.LESS, [first, total.value]))
+            self._zero_one(address, counts, first)
+            builder.end()
+        else:
+            self.lowering.for_each(first, total.value, stride, lambda number: self._zero_one(address, counts, number))
 
     def _zero_one(self, address: Address, counts: list[Term], number: Value) -> None:
         builder = self.builder

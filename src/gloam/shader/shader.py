@@ -132,10 +132,9 @@ class Shader:
         """
         require_choice("target_env", target_env, spirv_writer.ENVIRONMENTS)
         require_choice("bounds", bounds, ("checked", "unchecked"))
+        target = spirv_writer.VulkanTarget(target_env, bounds == "checked")
         with compiling:
-            return spirv_writer.write_spirv(
-                self.lower(entry, constants, freeze, debug), target_env, bounds == "checked", debug
-            )
+            return spirv_writer.write_spirv(self.lower(entry, constants, freeze, debug), target, debug)
 
     def to_wgsl(
         self,

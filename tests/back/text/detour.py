@@ -10,12 +10,12 @@ from gloam.back.text.glsl.printer import write_glsl
 from gloam.back.text.hlsl.printer import write_hlsl
 
 
-def write_spirv(module, checks_bounds=True, is_llvmpipe=False):
+def write_spirv(module, target):
     (entry,) = module.entry_points
     if os.environ["GLOAM_DETOUR"] == "glsl":
-        binary = compilers.glslang(write_glsl(module, checks_bounds, {}, "vulkan").text, entry.stage)
+        binary = compilers.glslang(write_glsl(module, target.checks_bounds, {}, "vulkan").text, entry.stage)
     else:
-        written = write_hlsl(module, checks_bounds, {}, None)
+        written = write_hlsl(module, target.checks_bounds, {}, None)
         binary = compilers.hlsl(written.text, written.version, entry.stage, written.entry_names[entry.name])
     return with_entry_name(binary, entry.name)
 

@@ -24,6 +24,7 @@ from gloam.core.types import (
     READ,
     STORAGE,
     VOID,
+    WORKGROUP,
     WRITE,
     AddressSpace,
     Array,
@@ -53,9 +54,10 @@ SPECIALISABLE: Final = {
 
 
 class Declarations:
-    def __init__(self, module: Module, debug: bool) -> None:
+    def __init__(self, module: Module, debug: bool, zeroes_memory: bool) -> None:
         self.module = module
         self.debug = debug
+        self.zeroes_memory = zeroes_memory
         self.next_id = 1
         self.capabilities = {Capability.Shader: None}
         self.extensions: dict[str, None] = {}
@@ -278,6 +280,8 @@ class Declarations:
         operands = [spellings.STORAGE_CLASSES[space]]
         if space is PRIVATE:
             operands.append(self.value(variable.initializer or zero(type)))
+        elif space is WORKGROUP and self.zeroes_memory:
+            operands.append(self.unique(op.ConstantNull, target, []))
         id = self.declare(op.Variable, self.pointer(space, target), operands)
         self.name(id, variable.name)
         if variable.binding >= 0:

@@ -43,37 +43,43 @@ INTERPOLATIONS: Final = {
 DEPTH_MODES: Final = {"less": ExecutionMode.DepthLess, "greater": ExecutionMode.DepthGreater}
 
 
-def vulkan_target(environment: str, checks_bounds: bool, is_llvmpipe: bool = False) -> Target:
-    demotes = ENVIRONMENTS[environment] >= V1_6
-    return Target(spellings.lacks, _lays_out, demotes, checks_bounds, takes_raw=True, is_llvmpipe=is_llvmpipe)
+class VulkanTarget(Target):
+    """Only a host that has enabled `shaderZeroInitializeWorkgroupMemory` may say that it `zeroes_memory`."""
+
+    def __init__(
+        self,
+        environment: str = "vulkan1.1",
+        checks_bounds: bool = True,
+        zeroes_memory: bool = False,
+        is_llvmpipe: bool = False,
+    ) -> None:
+        version = ENVIRONMENTS[environment]
+        super().__init__(spellings.lacks, _lays_out, version >= V1_6, checks_bounds, takes_raw=True)
+        self.zeroes_memory, self.is_llvmpipe = zeroes_memory, is_llvmpipe
+        self.environment = environment
+        self.version = version
 
 
 def _lays_out(buffer: Global) -> bool:
     return buffer.space is not UNIFORM or obeys(buffer.store_type, STD140, 0, set())
 
 
-def write_spirv(
-    module: Module,
-    environment: str = "vulkan1.1",
-    checks_bounds: bool = True,
-    debug: bool = False,
-    is_llvmpipe: bool = False,
-) -> bytes:
+def write_spirv(module: Module, target: VulkanTarget, debug: bool = False) -> bytes:
     """The module must have an entry point. `debug` adds names and lines. Inline SPIR-V is validated."""
-    legal = legalise(module, vulkan_target(environment, checks_bounds, is_llvmpipe), debug)
-    writer = ModuleWriter(legal, ENVIRONMENTS[environment], debug)
+    legal = legalise(module, target, debug)
+    writer = ModuleWriter(legal, target, debug)
     binary = writer.write()
-    if writer.declarations.forms and errors_in(binary, environment):
-        with_lines = ModuleWriter(legal, ENVIRONMENTS[environment], True).write()
-        refuse(errors_in(with_lines, environment), list(writer.declarations.forms), module.sources)
+    if writer.declarations.forms and errors_in(binary, target.environment):
+        with_lines = ModuleWriter(legal, target, True).write()
+        refuse(errors_in(with_lines, target.environment), list(writer.declarations.forms), module.sources)
     return binary
 
 
 class ModuleWriter:
-    def __init__(self, module: Module, version: int, debug: bool) -> None:
+    def __init__(self, module: Module, target: VulkanTarget, debug: bool) -> None:
         self.module = module
-        self.version = version
-        self.declarations = Declarations(module, debug)
+        self.version = target.version
+        self.declarations = Declarations(module, debug, target.zeroes_memory)
         self.functions: dict[Function, int] = {}
         self.entry_points = BytesWriter()
         self.modes = BytesWriter()

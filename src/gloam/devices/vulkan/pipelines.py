@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gloam.back.spirv.writer import write_spirv
+from gloam.back.spirv.writer import VulkanTarget, write_spirv
 from gloam.core.textures import STORED, Texture
 from gloam.core.types import IMMEDIATE, STORAGE, UNIFORM
 from gloam.devices.formats import FORMATS
@@ -55,7 +55,7 @@ class VulkanPipeline(Pipeline):
 
     def __init__(self, driver: Driver, entries: Sequence[EntryPoint]) -> None:
         self.owner = Owner(driver.device)
-        self.is_llvmpipe = "llvmpipe" in driver.name
+        self.driver = driver
         self.stages = sum(VK("SHADER_STAGE", entry.stage, "BIT") for entry in entries)
         resources = resources_of(entries)
         self.immediates = Immediates(resources)
@@ -76,7 +76,12 @@ class VulkanPipeline(Pipeline):
         return self.owner.create("DescriptorSetLayout", pBindings=bindings)
 
     def _stage(self, module: Module, entry: EntryPoint, checks_bounds: bool = True) -> Fields:
-        code = write_spirv(narrowed(module, entry), checks_bounds=checks_bounds, is_llvmpipe=self.is_llvmpipe)
+        target = VulkanTarget(
+            checks_bounds=checks_bounds,
+            zeroes_memory="shaderZeroInitializeWorkgroupMemory" in self.driver.enabled,
+            is_llvmpipe="llvmpipe" in self.driver.name,
+        )
+        code = write_spirv(narrowed(module, entry), target)
         shader = self.owner.create("ShaderModule", codeSize=len(code), pCode=code)
         return {"stage": VK("SHADER_STAGE", entry.stage, "BIT"), "module": shader, "pName": entry.name}
 

@@ -36,7 +36,7 @@ int damp(inout vec3 force) {
 }
 
 void main() {
-    for (uint index = gl_LocalInvocationIndex; index < 1u; index += 64u) {
+    if (gl_LocalInvocationIndex < 1u) {
         atomicExchange(bounces, 0u);
     }
     barrier();

@@ -43,7 +43,7 @@ int damp(inout float3 force) {
 
 [numthreads(64, 1, 1)]
 void main(uint3 id : SV_DispatchThreadID, uint local_invocation_index : SV_GroupIndex) {
-    for (uint index = local_invocation_index; index < 1u; index += 64u) {
+    if (local_invocation_index < 1u) {
         uint t1;
         InterlockedExchange(bounces, 0u, t1);
     }

@@ -46,7 +46,7 @@ kernel void main_(
     constant uint* buffer_sizes [[buffer(2)]]
 ) {
     threadgroup atomic_uint bounces;
-    for (uint index = local_invocation_index; index < 1u; index += 64u) {
+    if (local_invocation_index < 1u) {
         atomic_store_explicit(&bounces, 0u, memory_order_relaxed);
     }
     threadgroup_barrier(mem_flags::mem_threadgroup);
