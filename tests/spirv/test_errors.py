@@ -8,6 +8,8 @@ import pytest
 from outside import ROOT, program
 
 from gloam import spirv
+from gloam.spirv import op
+from gloam.spirv.validator import instructions
 
 CASES = Path(__file__).with_name("errors.txt").read_text(encoding="utf-8").split("\n== ")[1:]
 EXPLANATIONS = (ROOT / "src/gloam/explanations/spirv.md").read_text(encoding="utf-8").split("\n## ")[1:]
@@ -152,3 +154,12 @@ def test_no_wrong_line_of_the_source_is_quoted(source, quoted):
     [found] = spirv.validate_text(text.replace("TEXT", source))
     place = found.notes[0].place
     assert (place.path, place.line, place.excerpt) == ("a.comp", 2, quoted)
+
+
+def test_another_rule_for_an_opcode_adds_to_those_it_has():
+    instructions.RULE_TABLES.append(("added", {"Dot": print}))
+    try:
+        rule = instructions.first_rules()[op.Dot]
+    finally:
+        instructions.RULE_TABLES.pop()
+    assert [rule.code, rule.following.code, rule.following.following.code] == ["operand", "operand", "added"]

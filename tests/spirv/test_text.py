@@ -10,6 +10,7 @@ from outside import ROOT, program
 
 import gloam
 from gloam import spirv
+from gloam.spirv.scanner import Scanner
 
 SPELLINGS = r"""
 ; Version: 1.3
@@ -132,3 +133,11 @@ def test_damaged_text_gets_errors_and_nothing_worse():
         except gloam.ShaderError:
             refused += 1
     assert refused > 150
+
+
+def test_ids_with_the_same_hash_stay_apart():
+    """A Thue-Morse word and its complement collide under any polynomial hash that wraps at a power of two."""
+    first, second = ("".join(pair[n.bit_count() % 2] for n in range(2048)) for pair in ("ab", "ba"))
+    assert Scanner(first.encode()).token.key == Scanner(second.encode()).token.key
+    binary = spirv.assemble(f"OpBranch %{first} OpBranch %{second} OpBranch %{first}")
+    assert array("I", binary)[6::2].tolist() == [1, 2, 1]

@@ -188,22 +188,22 @@ class Decoder:
                 raise Malformed(f"lacks its operand `{operand.name or operand.kind.name}`")
             while position < self.end:
                 self.binary.roles[position] = u8(operand.role)
-                if operand.role > grammar.FLOAT:
-                    position = self.compound(operand.kind, position)
-                elif read_u32_le(self.binary.data, 4 * position) or operand.role != grammar.ID:
+                word = i64(read_u32_le(self.binary.data, 4 * position))
+                if operand.role <= grammar.FLOAT:
+                    if not word and operand.role == grammar.ID:
+                        raise Malformed("uses the id 0")
                     position += 1
+                elif operand.kind.category == grammar.ENUM:
+                    position = self.enumerant(operand.kind, word, position + 1)
                 else:
-                    raise Malformed("uses the id 0")
+                    position = self.compound(operand.kind, word, position)
                 if not operand.repeats:
                     break
         return position
 
-    def compound(self, kind: Kind, position: i64) -> i64:
+    def compound(self, kind: Kind, word: i64, position: i64) -> i64:
         """Reads an operand that can be longer than a word, or can bring others with it."""
         binary = self.binary
-        word = i64(read_u32_le(binary.data, 4 * position))
-        if kind.category == grammar.ENUM:
-            return self.enumerant(kind, word, position + 1)
         if kind.category == grammar.MASK:
             position += 1
             if not word and kind.find(0) is not None:  # `None` may need a capability too.

@@ -51,10 +51,18 @@ VULKAN_STORAGE_STAGES: Final = STORAGE_STAGES | {
 
 
 def check_ids(module: Module, user: Instruction) -> None:
-    check_result(module, user)
+    if user.id:
+        check_result(module, user)
     for position in range(user.first, user.first + user.operand_count):
         if module.binary.roles[position] == grammar.ID:
-            check_use(module, user, i64(read_u32_le(user.data, 4 * position)))
+            id = i64(read_u32_le(user.data, 4 * position))
+            used = module.find(id)
+            if used.number >= user.number or used is MISSING:
+                check_forward_use(module, user, used, id)
+            if not used.is_plain:
+                check_special_use(module, user, used)
+            if used.block is not user.block and used.function is not NO_FUNCTION and user.function is not NO_FUNCTION:
+                check_reach(module, user, used)
 
 
 def check_result(module: Module, instruction: Instruction) -> None:
@@ -87,22 +95,16 @@ def require_variable_pointer(module: Module, instruction: Instruction, pointer: 
         raise Invalid(f"{instruction.entry.name} can {verb} a logical pointer only in StorageBuffer or Workgroup")
 
 
-def check_use(module: Module, user: Instruction, id: i64) -> None:
-    used = module.find(id)
-    if used.number >= user.number or used is MISSING:
-        check_forward_use(module, user, used, id)
-    if not used.is_plain:
-        check_special_use(module, user, used)
-    if used.block is not user.block and used.function is not NO_FUNCTION and user.function is not NO_FUNCTION:
-        if used.function is not user.function:
-            raise Invalid(f"{module.name(id)} belongs to another function")
-        if used.block is not NO_BLOCK and user.opcode != op.Phi and used.opcode != op.Label:
-            if not module.is_available(used, user.block):
-                where = f"in the block {block_name(module, used.block.index)}"
-                raise Invalid(f"{module.name(id)} is defined {where}, which not every path to here passes through")
+def check_reach(module: Module, user: Instruction, used: Instruction) -> None:
+    if used.function is not user.function:
+        raise Invalid(f"{module.name(used.id)} belongs to another function")
+    if used.block is not NO_BLOCK and user.opcode != op.Phi and used.opcode != op.Label:
+        if not module.is_available(used, user.block):
+            where = f"in the block {block_name(module, used.block.index)}"
+            raise Invalid(f"{module.name(used.id)} is defined {where}, which not every path to here passes through")
 
 
-def check_forward_use(module: Module, user: Instruction, used: Instruction, id: int) -> None:
+def check_forward_use(module: Module, user: Instruction, used: Instruction, id: i64) -> None:
     if used is MISSING:
         raise Invalid(f"{module.name(id)} is never defined")
     traits = user.traits

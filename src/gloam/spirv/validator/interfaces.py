@@ -70,13 +70,24 @@ def check_offsets(module: Module, storage: int, struct: Type) -> None:
         raise Invalid(f"{message} without TransformFeedback", "Offset-04716" if module.vulkan else "", way_out)
 
 
+class Claim:
+    """The components from `first` up to `end`, counted through all the locations of a space."""
+
+    def __init__(self, owner: Instruction, space: int, first: int, end: int) -> None:
+        self.owner = owner
+        self.space = space
+        self.first = first
+        self.end = end
+
+
 class Interface:
     def __init__(self, module: Module, entry: EntryPoint) -> None:
         self.module = module
         self.entry = entry
         self.singles: set[int] = set()  # What there may be only one of: a storage class, or a built-in within one.
         self.workgroup: list[Instruction] = []
-        self.claims: dict[int, list[tuple[Instruction, int]]] = {}  # By location: who has which components.
+        self.taken: dict[int, int] = {}  # By space: a bit for each component of each location.
+        self.claims: list[Claim] = []
         self.sizes: dict[Type, int] = {}
 
     def check(self) -> None:
@@ -225,17 +236,17 @@ class Interface:
             self.claim(variable, space, 4 * (location + index * size) + max(component, 0), components, vuid)
 
     def claim(self, variable: Instruction, space: int, first: int, count: int, vuid: str) -> None:
-        """Takes `count` components, from the `first` of all the locations in a space."""
         end = min(first + count, 4 * MAX_LOCATIONS)
-        for location in range(first // 4, (end + 3) // 4):
-            mask = (1 << min(end - 4 * location, 4)) - (1 << max(first - 4 * location, 0))
-            key = space * MAX_LOCATIONS + location
-            claims = self.claims.setdefault(key, [])
-            for owner, taken in claims:
-                if taken & mask:
-                    names = f"{self.module.name(variable.id)} and {self.module.name(owner.id)}"
-                    raise Invalid(f"{names} overlap at location {location} of `{self.entry.name}`", vuid)
-            claims.append((variable, mask))
+        if not 0 <= first < end:
+            return
+        bits, taken = (1 << end) - (1 << first), self.taken.get(space, 0)
+        if shared := bits & taken:
+            component = (shared & -shared).bit_length() - 1
+            [owner] = [each.owner for each in self.claims if each.space == space and each.first <= component < each.end]
+            names = f"{self.module.name(variable.id)} and {self.module.name(owner.id)}"
+            raise Invalid(f"{names} overlap at location {component // 4} of `{self.entry.name}`", vuid)
+        self.taken[space] = taken | bits
+        self.claims.append(Claim(variable, space, first, end))
 
     def size(self, whole: Type) -> int:
         """How many locations a type takes."""

@@ -33,12 +33,11 @@ from gloam.spirv.validator.scopes import check_execution_scope
 from gloam.spirv.validator.shapes import RESULT, Shape, mismatch, require_constant, same_extent, subject, type_at
 from gloam.spirv.validator.storage import StorageClasses
 
+# Indexes in STEPS.
 ELEMENT: Final = 0
 COMPONENT: Final = 1
 FIRST: Final = 2
-SECOND: Final = 3
 COUNT: Final = 4
-WIDTH: Final = 5
 IDENTITY: Final = 6
 STEPS: Final = ["element", "component", "first", "second", "count", "width"]
 STEP_WORDING: Final = ["element", "component type", "first member", "second member", "length", "width"]
