@@ -13,6 +13,7 @@ from outside import ROOT, program
 
 import gloam
 from gloam import spirv
+from gloam.cli.spirv import LIMITS
 from gloam.spirv.validator.dominance import Dominators
 
 
@@ -68,6 +69,11 @@ def test_nothing_recurses_over_the_input(shape):
 def test_limits_are_kept():
     assert [each.code for each in spirv.validate_text(spirv_scaled.struct_depth(300))] == ["type-declaration"]
     assert "--max-control-flow-nesting-depth" in str(spirv.validate_text(spirv_scaled.nesting(1100))[0])
+
+
+def test_a_limit_may_be_any_size():
+    limits = {f"max_{name.replace('-', '_')}": 1 << 70 for name in LIMITS}
+    assert spirv.validate_text(spirv_scaled.cases(3), **limits) == []
 
 
 def reached(successors, without):

@@ -150,8 +150,9 @@ class Checker:
             home = outer if index == home.merge else Construct(CONTINUE, parent, home.merge, index, outer)
         self.home[index] = self.inner[index] = home
         self.case[index] = case
-        if home.depth > module.options.max_control_flow_nesting_depth and module.dominators.reaches(index):
-            message = f"control flow nests deeper than the limit of {module.options.max_control_flow_nesting_depth}"
+        limit = module.options.max_control_flow_nesting_depth
+        if int(home.depth) > limit and module.dominators.reaches(index):
+            message = f"control flow nests deeper than the limit of {limit}"
             self.fail(label_of(module, index), message, "--max-control-flow-nesting-depth raises the limit")
         if block.merge:
             merge = module.instructions[block.merge]
