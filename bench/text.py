@@ -11,6 +11,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
+from spirv import half_of
 from wgsl_peers import best_time
 
 import gloam
@@ -20,10 +21,10 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 TARGETS = ["wgsl", "glsl", "hlsl", "msl"]
 
 
-def shaders(arguments):
+def shaders(arguments, half=None):
     """Those that compile. An effect finds its includes beside it and in the `-I` folders."""
     paths = sorted(path for path in Path(arguments.folder).rglob("*") if path.suffix in (".wgsl", ".fx"))
-    for path in paths[:: arguments.every]:
+    for path in [path for path in paths if half in (None, half_of(path))][:: arguments.every]:
         try:
             yield gloam.load(path, include=arguments.include)
         except gloam.ShaderError:
@@ -32,7 +33,7 @@ def shaders(arguments):
 
 def speed(arguments):
     totals = Counter()
-    for shader in shaders(arguments):
+    for shader in shaders(arguments, arguments.half):
         for entry in shader.entry_points:
             writers = {
                 target: partial(getattr(shader, f"to_{target}"), entry.name) for target in ["spirv", *arguments.to]
@@ -83,6 +84,7 @@ def main():
     parser.add_argument("-I", dest="include", action="append", default=[], metavar="DIR")
     parser.add_argument("--to", type=lambda text: text.split(","), default=TARGETS, help="accept also takes opengl,es")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take one file or case in N")
+    parser.add_argument("--half", choices=["tune", "report"], default="report", help="of the files, for speed")
     arguments = parser.parse_args()
     {"speed": speed, "accept": accept, "execute": execute}[arguments.measure](arguments)
 

@@ -3,7 +3,7 @@
 import math
 
 from librt.strings import StringWriter
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from gloam.core.constants import round_real
 from gloam.core.types import F32
@@ -24,25 +24,30 @@ def shortest_f32(value: float, suffix: str = "") -> str:
 def _positional(value: float, suffix: str) -> str:
     """By arithmetic: formatting and parsing each try would take most of the time for a shader full of weights."""
     magnitude, scale = abs(value), 10.0
+    places: i64 = 1
     while 0.0 < magnitude * scale < 1e5:
         scale *= 10.0
+        places += 1
     scaled: i64 = int(magnitude * scale + 0.5)
     while round_real(F32, float(int(scaled)) / scale) != magnitude:  # Nine digits are always enough.
         scale *= 10.0
+        places += 1
         scaled = int(magnitude * scale + 0.5)
-    one: i64 = int(scale)
-    unit = one
-    while unit * 10 <= scaled:
-        unit *= 10
+    while places > 1 and scaled % 10 == 0:
+        scaled //= 10
+        places -= 1
     text = StringWriter()
     if math.copysign(1.0, value) < 0.0:
         text.append(ord("-"))
-    while scaled or unit * 10 >= one:
-        digit = scaled // unit
-        text.append(ord("0") + digit)
-        if unit == one:
-            text.append(ord("."))
-        scaled -= digit * unit
-        unit //= 10
+    _write_digits(text, scaled, places)
     text.write(suffix)
     return text.getvalue()
+
+
+def _write_digits(text: StringWriter, number: i64, places: i64) -> None:
+    """With the last `places` of them after a point."""
+    if number >= 10 or places > 0:
+        _write_digits(text, number // 10, places - 1)
+    if places == 1:
+        text.append(ord("."))
+    text.append(i32(number % 10 + ord("0")))

@@ -5,6 +5,8 @@ name, has one use in its own block, and would not move past anything that could 
 name (`v.x`, `params.scale`) is written again at each use.
 """
 
+from __future__ import annotations
+
 from typing import Final
 
 from gloam.core import ops
@@ -29,6 +31,13 @@ class Site:
         self.stretch = stretch
         self.depth = depth
         self.is_conditional = is_conditional
+        self._deeper: Site | None = None
+
+    def deeper(self) -> Site:
+        """For the operands of what is nested here."""
+        if self._deeper is None:
+            self._deeper = Site(self.block, self.stretch, self.depth + 1, self.is_conditional)
+        return self._deeper
 
 
 BY_NAME: Final = Site(None, 0, MAX_DEPTH, False)
@@ -40,7 +49,7 @@ class Plan:
     An IF that only short-circuits becomes an AND or an OR with the id of its result.
     """
 
-    def __init__(self, function: Function, callees: dict[Function, "Plan"], nests_aggregates: bool) -> None:
+    def __init__(self, function: Function, callees: dict[Function, Plan], nests_aggregates: bool) -> None:
         self.statements: dict[Block, list[Instruction]] = {}
         self.nested: list[Instruction | None] = [None] * function.value_count
         self.sites: list[Site | None] = [None] * function.value_count
@@ -50,6 +59,7 @@ class Plan:
         self._callees = callees
         self._nests_aggregates = nests_aggregates
         self._stretch = 0
+        self._latest_site = BY_NAME
         self._block(function.body, 0)
         self._callees = {}  # This plan joins them, and would close a cycle that holds the whole module.
 
@@ -91,10 +101,15 @@ class Plan:
     def _place(self, value: Instruction, site: Site, nests: bool, block: Block, statements: list[Instruction]) -> None:
         if nests:
             self.nested[value.id] = value
-            self._use_operands(value, Site(site.block, site.stretch, site.depth + 1, site.is_conditional))
+            self._use_operands(value, site.deeper())
         else:
             statements.append(value)
-            self._use_operands(value, Site(block, self._stretch, 1, False))
+            self._use_operands(value, self._statement_site(block))
+
+    def _statement_site(self, block: Block) -> Site:
+        if self._latest_site.block is not block or self._latest_site.stretch != self._stretch:
+            self._latest_site = Site(block, self._stretch, 1, False)
+        return self._latest_site
 
     def _can_nest(self, instruction: Instruction, site: Site, block: Block) -> bool:
         op = instruction.op
@@ -173,7 +188,7 @@ class Plan:
                 self._block(inner, 0)
         self._stretch += 1
         statements.append(construct)
-        self._use_operands(construct, Site(block, self._stretch, 1, False))
+        self._use_operands(construct, self._statement_site(block))
 
     def _short_circuits(self, construct: Construct, arm: Block, block: Block, statements: list[Instruction]) -> bool:
         """Makes an AND or an OR of an IF, if its arm needs no statement."""

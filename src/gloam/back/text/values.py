@@ -66,11 +66,8 @@ class Values(Declarations):
         type = constant.type
         if isinstance(type, Scalar):
             return self.scalar(constant)
-        if (
-            not type.has_array
-            and type.depth <= 2
-            and (not isinstance(type, Struct) or self.dialect.has_struct_literals)
-        ):
+        is_short = not type.has_array and type.depth <= 2
+        if is_short and (self.dialect.has_struct_literals or not isinstance(type, Struct)):
             return self.composite(constant)
         if self.can_call and not constant.parts and self.has_many_zeros(type):
             return self._made_zeros(type)

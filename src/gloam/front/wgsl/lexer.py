@@ -121,6 +121,7 @@ class Lexer:
             self._invalid(start, start + 1, "the text here is not UTF-8" if character == "\ufffd" else fault)
             return
         self.end = position
+        hash ^= hash >> 14  # The tables look at the low bits.
         self.symbol = self.symbols.find(data, start, position, hash) or self._new_symbol(start, position, hash)
         self.kind = self.symbol.kind
 

@@ -11,7 +11,7 @@ class SymbolTable:
         self.count: i64 = 0
 
     def find(self, data: bytes, start: i64, end: i64, hash: i64) -> Symbol | None:
-        symbol = self.buckets[self._bucket(hash)]
+        symbol = self.buckets[hash & len(self.buckets) - 1]
         while symbol is not None and (symbol.hash != hash or not _spells(symbol.data, data, start, end)):
             symbol = symbol.next
         return symbol
@@ -29,11 +29,8 @@ class SymbolTable:
         self._link(symbol)
         return symbol
 
-    def _bucket(self, hash: i64) -> i64:
-        return (hash ^ hash >> 14) & len(self.buckets) - 1
-
     def _link(self, symbol: Symbol) -> None:
-        bucket = self._bucket(symbol.hash)
+        bucket = symbol.hash & len(self.buckets) - 1
         symbol.next = self.buckets[bucket]
         self.buckets[bucket] = symbol
 
