@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import update_wrapper
 from types import FunctionType, MethodType
@@ -60,6 +61,8 @@ class Compiled:
         if shader is None or not program_of(shader).is_current():
             name = self.__name__.strip("<>")
             shader = self._shaders[variant] = compile_shader({name: self.__gloam_marked__}, Variant(*variant))
+            for each in shader.program.warnings:
+                warnings.warn_explicit(str(each), UserWarning, each.path, each.line)
         return shader
 
     def __repr__(self) -> str:

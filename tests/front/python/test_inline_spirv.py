@@ -176,9 +176,10 @@ def test_blocks_that_do_not_return(device):
 
     @gl.fragment
     def shade(alpha: gl.f32) -> gl.vec4f:
+        slope = gl.asm("{slope} = OpDPdxFine _ {alpha}", alpha=1.0, slope=gl.f32)
         if alpha < 0.5:
             gl.asm("OpKill")
-        return gl.vec4f(gl.asm("{slope} = OpDPdxFine _ {alpha}", alpha=1.0, slope=gl.f32))
+        return gl.vec4f(slope)
 
     assert mapped(early, [-4, 4], device=device) == [0, 8]
     compile_checked(shade.shader)

@@ -98,10 +98,11 @@ class Body:
                 "limit", f"branches and loops can be nested at most {MAX_STATEMENT_DEPTH} deep, counting `elif`"
             )
 
-    def leave(self) -> None:
+    def leave(self) -> Instruction:
         """Returns with a result that does not matter."""
         self.early_exits.append(self.builder.append(ops.RETURN, VOID, []))
         self.builder.reachable = False
+        return self.early_exits[-1]
 
     def is_open(self, block: Block) -> bool:
         return block is self.builder.block or block in self.builder.outer_blocks

@@ -122,7 +122,7 @@ def _has_failed(body: Body) -> Value:
 
 def _leave(body: Body) -> None:
     body.outcome.may_stop = True
-    body.leave()
+    body.unit.added_returns.add(body.leave())
 
 
 def _append(body: Body, name: str, pieces: list[str | tuple[Value, str]]) -> None:

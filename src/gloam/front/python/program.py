@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from gloam.core.types import Array
 from gloam.front.program import Program, Request
 from gloam.front.python.body import Body, Hints
@@ -15,7 +17,17 @@ from gloam.front.python.statements import Translator
 from gloam.front.python.unit import Compilation, KernelHints, Unit, Variant
 from gloam.ir.module import EntryPoint, Function, Global, Module
 from gloam.ir.reach import functions_reached
-from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.ir.uniformity import BARRIER, DERIVATIVE, SUBGROUP, divergent_collectives
+from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place, ShaderError, has_errors
+from gloam.source.limits import MAX_ERRORS
+from gloam.source.report import place_of
+
+# A subgroup operation has a meaning wherever it stands, though perhaps not the one that was meant.
+DIVERGENT: Final = {
+    BARRIER: (ERROR, "move it out of the branch or loop, and test the id around the work instead of returning early"),
+    DERIVATIVE: (ERROR, "move it before the branch, or give the level, as `gl.texture_sample_level` does"),
+    SUBGROUP: (WARNING, "only those that reach it take part; to have all, move it out of the branch or loop"),
+}
 
 
 class Root:
@@ -43,12 +55,13 @@ class PythonProgram(Program):
         for name, marked in functions.items():
             for each in self._compile(name, marked):
                 found.setdefault((each.path, each.line, each.column, each.message), each)
-        if found:
-            raise ShaderError([found[key] for key in sorted(found)])
+        diagnostics = [found[key] for key in sorted(found)]
+        if has_errors(diagnostics):
+            raise ShaderError(diagnostics)
         self._tell_resources_apart()
         paths = list(dict.fromkeys([file.path for file in self.compilation.module.sources.files]))
         stages = {name: marked.stage for name, marked in functions.items() if marked.stage}
-        super().__init__(paths, [], stages, list(functions))
+        super().__init__(paths, diagnostics, stages, list(functions))
 
     def is_current(self) -> bool:
         """Whether the globals and closures that it read still have the same values."""
@@ -87,6 +100,7 @@ class PythonProgram(Program):
         entry = interface.entry_point(name)
         if entry is not None:
             self.roots[name] = Root(unit, entry.function, entry, interface)
+            _check_uniformity(unit, entry)
 
     def lower(self, request: Request) -> Module:
         if request.constants:
@@ -104,6 +118,16 @@ class PythonProgram(Program):
         held = [each.element if isinstance(each, Array) else each for each in [it.store_type for it in module.globals]]
         module.structs = list({type: None for type in held if isinstance(type, Record)})
         return module
+
+
+def _check_uniformity(unit: Unit, entry: EntryPoint) -> None:
+    sources = unit.compilation.module.sources
+    for each in divergent_collectives(entry, unit.added_returns)[:MAX_ERRORS]:
+        severity, instead = DIVERGENT[each.kind]
+        message = f"only some of the invocations may reach this {each.kind}"
+        diagnostic = Diagnostic(severity, "uniformity", message, place_of(sources, each.span))
+        diagnostic.note("this can differ between them", place_of(sources, each.branch))
+        unit.diagnostics.append(diagnostic.help(instead))
 
 
 def _start_function(unit: Unit, closure: Closure, hints: Hints) -> Body:

@@ -92,5 +92,5 @@ def stop_spare_invocations(body: Body) -> None:
     else:
         return
     builder.begin_if(ids.apply(ops.GREATER_EQUAL, end).apply(ops.ANY_OF).value)
-    builder.return_(None)
+    body.unit.added_returns.add(body.leave())
     builder.end()

@@ -287,6 +287,7 @@ class Translator(Body):
         position = builder.term(natural(self, builder.read(counter)))
         if isinstance(node.target, ast.Name):
             position.value.name = node.target.id
+        self.at(node.iter)
         builder.break_if(position.apply(ops.GREATER_EQUAL, builder.term(run.count)).value)
         item = run.item(position.value)
         self._assign(node.target, load(self, item), isinstance(item, Reference))

@@ -12,7 +12,7 @@ from gloam.front.python.definitions import Definition, Source, define
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import TYPES
 from gloam.front.python.meanings import Closure
-from gloam.ir.module import Form, Function, Global, Module
+from gloam.ir.module import Form, Function, Global, Instruction, Module
 from gloam.passes.link import Linker
 from gloam.source.diagnostic import ERROR, Diagnostic, Place
 from gloam.source.files import SourceFile, SourceMap
@@ -108,6 +108,7 @@ class Unit:
         self.messages: list[Message] = []
         self.breakpoints: list[int] = []
         self.stops_early = False
+        self.added_returns: set[Instruction] = set()  # Those that stop a spare invocation, or one that has failed.
         self.preamble: list[Form] = []
         self.has_raw = False
         self.foreign_types: dict[object, Type] = {}
