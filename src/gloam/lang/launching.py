@@ -25,7 +25,6 @@ from gloam.lang.decorators import program_of
 from gloam.lang.logs import Logs
 from gloam.shader.reflection.dtypes import dtype_of, element_dtype
 from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
-from gloam.source.report import place_of
 
 if TYPE_CHECKING:
     from gloam.lang.decorators import Kernel
@@ -86,8 +85,7 @@ def _extent(name: str, given: Extent) -> list[int]:
 
 
 def _refuse(root: Root, span: int, code: str, message: str, help: str) -> NoReturn:
-    place = place_of(root.unit.compilation.module.sources, span)
-    raise ShaderError([Diagnostic(ERROR, code, message, place).help(help)])
+    raise ShaderError([Diagnostic(ERROR, code, message, root.unit.place(span)).help(help)])
 
 
 def _check_extent(root: Root, extent: list[int], is_guarded: bool) -> None:
@@ -105,7 +103,7 @@ def _check_extent(root: Root, extent: list[int], is_guarded: bool) -> None:
 def _with_breakpoints(root: Root, debug: bool | Debug) -> bool | Debug:
     if not root.unit.breakpoints:
         return debug
-    places = [place_of(root.unit.compilation.module.sources, span) for span in root.unit.breakpoints]
+    places = [root.unit.place(span) for span in root.unit.breakpoints]
     settings = debug if isinstance(debug, Debug) else Debug(checks=debug, follows_first=True)
     return replace(settings, break_at=[*settings.break_at, *[f"{each.path}:{each.line}" for each in places]])
 

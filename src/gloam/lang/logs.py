@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gloam.core.types import Array, Scalar, Struct, Type
 from gloam.front.python.markers import Tuple, spelling
-from gloam.front.python.messages import FAILED, HEADER_WORDS, PRINTED, carrier
-from gloam.front.python.unit import HIDDEN, Unit
+from gloam.front.python.messages import ASSERTION, FAILED, HEADER_WORDS, PRINTED, carrier
+from gloam.front.python.unit import HIDDEN, Message, Unit
 from gloam.shader.reflection.dtypes import dtype_of
 from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
 from gloam.source.limits import MAX_LOG_WORDS
-from gloam.source.report import place_of
 
 CAPACITIES = {PRINTED: MAX_LOG_WORDS, FAILED: 1 << 14}
 
@@ -25,11 +24,10 @@ class KernelAssertionError(ShaderError, AssertionError):
     """An `assert` in a kernel failed."""
 
 
-class Record:
-    def __init__(self, invocation: tuple[int, ...], span: int, text: str) -> None:
-        self.invocation = invocation
-        self.span = span
-        self.text = text
+class Record(NamedTuple):
+    invocation: tuple[int, ...]
+    message: Message
+    text: str
 
 
 class Logs:
@@ -52,14 +50,17 @@ class Logs:
             print(f"gloam: a launch prints at most {MAX_LOG_WORDS} numbers, so the rest were lost", file=sys.stderr)
         failures = self._records(FAILED)
         if failures:
-            first, others = failures[0], len({each.invocation for each in failures}) - 1
-            message = f"the assertion failed in invocation {first.invocation}" + (f": {first.text}" * bool(first.text))
-            problem = Diagnostic(
-                ERROR, "assertion", message, place_of(self.unit.compilation.module.sources, first.span)
-            )
-            if others:
-                problem.note(f"assertions failed in {'at least ' * self._is_full(FAILED)}{others} more")
-            raise KernelAssertionError([problem])
+            raise self._error(failures[0], len({each.invocation for each in failures}) - 1)
+
+    def _error(self, first: Record, others: int) -> ShaderError:
+        code = first.message.code
+        message = f"{'the assertion' if code == ASSERTION else 'this'} failed in invocation {first.invocation}"
+        problem = Diagnostic(
+            ERROR, code, message + f": {first.text}" * bool(first.text), self.unit.place(first.message.span)
+        )
+        if others:
+            problem.note(f"{'at least ' * self._is_full(FAILED)}{others} more failed")
+        return KernelAssertionError([problem]) if code == ASSERTION else ShaderError([problem])
 
     def _is_full(self, name: str) -> bool:
         return HIDDEN + name in self.buffers and int(self.buffers[HIDDEN + name][0]) > CAPACITIES[name]
@@ -71,7 +72,7 @@ class Logs:
             number, *invocation = reader.take(HEADER_WORDS).tolist()
             message = self.unit.messages[number - 1]
             text = "".join(each if isinstance(each, str) else reader.text(*each) for each in message.pieces)
-            records.append(Record(tuple(invocation), message.span, text))
+            records.append(Record(tuple(invocation), message, text))
         return sorted(records, key=lambda record: record.invocation[::-1])
 
 
@@ -98,6 +99,5 @@ class _Reader:
 
     def _parts(self, type: Type, spec: str) -> Iterator[str]:
         for index in range(type.count):
-            is_named = isinstance(type, Struct) and not isinstance(type, Tuple)
-            name = f"{type.members[index].name}=" if is_named and isinstance(type, Struct) else ""
+            name = f"{type.members[index].name}=" if isinstance(type, Struct) and not isinstance(type, Tuple) else ""
             yield name + self.text(type.part(index), spec)

@@ -11,13 +11,13 @@ from gloam.core.types import Array, Atomic, Matrix, Struct, Type, Value, Vector,
 from gloam.front.program import Program
 from gloam.front.python.body import Body
 from gloam.front.python.calls import call
-from gloam.front.python.captures import ABSENT, read_attribute
+from gloam.front.python.captures import ABSENT, in_python, read_attribute
 from gloam.front.python.conversions import concrete
 from gloam.front.python.faults import Fault, growing_list
 from gloam.front.python.markers import Annotation, Record, marked_of
 from gloam.front.python.meanings import Imported, Method, Reference, Swizzle, View, describe, is_static
 from gloam.front.python.memory import LANE_NAMES, capture, component, load, shape_of
-from gloam.front.python.operators import MULTIPLY, binary, in_python
+from gloam.front.python.operators import MULTIPLY, binary
 from gloam.source.report import did_you_mean
 
 RESIZING: Final = frozenset("append extend insert pop remove clear".split())

@@ -10,11 +10,11 @@ import ast
 from typing import NoReturn
 
 from gloam.core import ops
-from gloam.core.constants import Constant, zero
-from gloam.core.types import FUNCTION, READ_WRITE, VOID, Type, Value
+from gloam.core.constants import TRUE, Constant, zero
+from gloam.core.types import BOOL, FUNCTION, READ_WRITE, VOID, Type, Value
 from gloam.front.python.faults import Fault, Reported
 from gloam.front.python.markers import TYPES
-from gloam.front.python.meanings import Closure, Variable, is_literal
+from gloam.front.python.meanings import Closure, Reference, Variable, is_static, loses_digits
 from gloam.front.python.unit import Specialised, Unit
 from gloam.ir.flow import NO_INDICES, FlowBuilder, Local, Place, named, place_of
 from gloam.ir.module import Block, Function, Instruction
@@ -25,6 +25,7 @@ class Hints:
     def __init__(self) -> None:
         self.types: dict[str, Type] = {}
         self.in_memory: set[str] = set()
+        self.doubted: set[str] = set()  # The names that are read where they may not have been assigned.
         self.in_f64: set[int] = set()  # The spans of the choices and tables of literals that meet an f64.
         self.results: list[Type] = []  # Each is wider than the last.
 
@@ -61,6 +62,9 @@ class Body:
         self.builder = FlowBuilder(TYPES, self.function, unit.compilation.debug)
         self.outcome = Specialised(self.function)
         self.names: dict[str, Variable | Alias | None] = {}
+        self.assigned: dict[Block, set[str]] = {}  # The names that each block has bound on every path so far.
+        self.flags: dict[str, Place] = {}  # For each name in doubt, whether it has been assigned.
+        self.sharing = self.outcome.sharing
         self.loops: list[Loop] = []
         self.inputs: dict[str, Value] = {}
         self.shown: dict[tuple[str, Type], Place] = {}
@@ -68,6 +72,7 @@ class Body:
         self.from_literals: dict[Value, int] = {}  # What is f32 for want of another type, and the span that made it.
         self.result: Type | None = hints.results[-1] if hints.results else None
         self.result_is_declared = False
+        self.result_meets_f64 = False
         self.result_literals: list[object] = []  # What it has returned so far, while all of that was literals.
         self.early_exits: list[Instruction] = []  # Returns that wait for a zero of the result's type.
 
@@ -77,6 +82,9 @@ class Body:
 
     def evaluate(self, node: ast.expr) -> object:
         """As `locate`, but with the value read, unless it is an array."""
+        raise NotImplementedError
+
+    def condition(self, node: ast.expr) -> Value:
         raise NotImplementedError
 
     def for_callee(self, closure: Closure, hints: Hints) -> Body:
@@ -116,7 +124,7 @@ class Body:
             place = Place(Local(name, zero(value.type) if builder.frames else named(value, name), depth), NO_INDICES)
         else:
             place = self.memory(name, value.type) if builder.frames else place_of(builder.variable(value, name))
-        variable = Variable(name, place, builder.block)
+        variable = Variable(name, place)
         if builder.frames:
             builder.write(place, value)
         self._show(variable)
@@ -152,20 +160,38 @@ class Body:
         bound = self.names[name]
         if bound is None:
             raise Reported()
-        if isinstance(bound, Variable) and (bound.has_expired or (bound.may_inherit and not self._is_assigned(bound))):
+        if isinstance(bound, Variable) and (bound.has_expired or (bound.may_inherit and not self.is_assigned(name))):
             self.move_to_memory(name)
         return bound
 
-    def _is_assigned(self, variable: Variable) -> bool:
-        blocks = variable.assigned_in
-        return self.builder.block in blocks or not blocks.isdisjoint(self.builder.outer_blocks)
+    def note_assigned(self, name: str) -> None:
+        self.assigned.setdefault(self.builder.block, set()).add(name)
+        if name in self.hints.doubted:
+            self.builder.write(self.flag(name), TRUE)
+
+    def flag(self, name: str) -> Place:
+        return self.flags.get(name) or self.flags.setdefault(name, self.memory("", BOOL))
+
+    def is_assigned(self, name: str) -> bool:
+        """Whether it has been on every path to here."""
+        builder, bound = self.builder, self.names[name]
+        if isinstance(bound, Alias):
+            return self.is_open(bound.block)
+        return any(name in self.assigned.get(block, ()) for block in [*builder.outer_blocks, builder.block])
 
     def join_branches(self, branches: list[Block]) -> None:
         """What all the branches that came back have assigned is assigned here."""
-        for loop in self.loops:
-            for variable in loop.born:
-                if variable.assigned_in.issuperset(branches):
-                    variable.assigned_in.add(self.builder.block)
+        if branches:
+            names = self.assigned.get(branches[0], set()) & self.assigned.get(branches[-1], set())
+            self.assigned.setdefault(self.builder.block, set()).update(names)
+
+    def read(self, reference: Reference) -> Value:
+        builder, owner = self.builder, reference.owner
+        value = builder.read(reference.place)
+        self.sharing.note_read(builder.block, builder.span, reference, value)
+        if isinstance(owner, Variable) and owner.is_rounded and owner.literals:
+            self.from_literals[value] = owner.literals
+        return value
 
     def move_to_memory(self, name: str) -> None:
         self.hints.in_memory.add(name)
@@ -198,9 +224,20 @@ class Body:
 
     def note_literals(self, value: Value, meanings: list[object]) -> Value:
         """`value` was just made of these, or is one of them."""
-        if all(is_literal(each) for each in meanings):
+        if loses_digits(meanings) and is_static(meanings):
             self.from_literals[value] = self.builder.span
         return value
+
+    def has_literals(self, meaning: object) -> bool:
+        """Whether it would keep more digits if it met an f64."""
+        if isinstance(meaning, Reference):
+            return isinstance(meaning.owner, Variable) and meaning.owner.is_rounded
+        return meaning in self.from_literals if isinstance(meaning, Value) else loses_digits(meaning)
+
+    def pass_literals(self, whole: Value, part: Value) -> Value:
+        if whole in self.from_literals:
+            self.from_literals[part] = self.from_literals[whole]
+        return part
 
     def keep_digits(self, value: Value) -> None:
         """An f32 is to become an f64. If it came from literals, they should never have been rounded."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import sys
 from functools import partial
 from types import FunctionType, MethodType
@@ -13,19 +14,21 @@ from gloam.core.types import READ, VOID, Atomic, Pointer, Struct, Value
 from gloam.front.builtins import BY_POINTER
 from gloam.front.program import Request
 from gloam.front.python import library
+from gloam.front.python.arguments import bind
 from gloam.front.python.asm.block import inline_spirv
 from gloam.front.python.body import Body
 from gloam.front.python.builtin_calls import BUILTINS, call_builtin
+from gloam.front.python.comprehensions import quantified
 from gloam.front.python.constructors import construct
-from gloam.front.python.conversions import adopt, coerce, mismatch
+from gloam.front.python.conversions import adopt, coerce, concrete, mismatch, unpacked
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import Intrinsic, annotation_of, marked_of
 from gloam.front.python.meanings import Closure, Imported, Method, Reference, describe, is_static
 from gloam.front.python.memory import load, pointer_to
 from gloam.front.python.messages import note_barrier, print_
-from gloam.front.python.operators import in_python
-from gloam.front.python.sequences import items_of
-from gloam.front.python.specialisation import bind, call_closure, closure_of
+from gloam.front.python.sequences import Listed, items_of, refuse_generator
+from gloam.front.python.sharing import objects_in
+from gloam.front.python.specialisation import call_closure, closure_of
 from gloam.front.python.stage_values import BY_FUNCTION, require_stage, stage_value
 from gloam.ir.module import COMPUTE, FRAGMENT
 from gloam.passes.link import Linker
@@ -40,6 +43,9 @@ NUMPY_NAMES: Final = {"absolute": "abs", "minimum": "min", "maximum": "max", "po
 
 def call_expression(body: Body, node: ast.Call) -> object:
     callee = body.evaluate(node.func)
+    first = node.args[0] if len(node.args) == 1 and not node.keywords else None
+    if isinstance(first, ast.GeneratorExp) and (callee is any or callee is all):
+        return quantified(body, first, callee is any)
     takes_places = isinstance(callee, Imported) or (isinstance(callee, Intrinsic) and callee.name in TAKING_PLACES)
     arguments: list[object] = []
     for each in node.args:
@@ -86,14 +92,30 @@ def call(body: Body, callee: Any, arguments: list[object], keywords: dict[str, o
         raise Fault("entry-point", message, "move what they share into a `gl.function`")
     function = callee if marked is None else marked.function
     package = str(getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
+    if callee is copy.copy or callee is copy.deepcopy:
+        return _copy(body, arguments, keywords, callee is copy.deepcopy)
     if isinstance(function, FunctionType) and (marked or not _is_library(function, package)):
         return call_closure(body, closure_of(body.unit.compilation, function, marked), arguments, keywords)
-    arguments = [load(body, each) for each in arguments]
+    is_lazy = package == "builtins" and getattr(callee, "__name__", "") in ITERATORS
+    for each in arguments if is_lazy else []:
+        refuse_generator(each)
+    arguments = [items_of(body, each) if isinstance(each, Listed) else load(body, each) for each in arguments]
     keywords = {name: load(body, each) for name, each in keywords.items()}
     annotation = None if package == "builtins" else annotation_of(callee)
     if annotation is not None:
         return construct(body, annotation.value_type(), arguments, keywords)
     return _library_call(body, callee, package, arguments, keywords)
+
+
+def _copy(body: Body, arguments: list[object], keywords: dict[str, object], is_deep: bool) -> object:
+    """Every value is a copy, so this only says that the copy is meant."""
+    if len(arguments) != 1 or keywords:
+        raise Fault("argument-count", "a copy is made of one argument")
+    value = concrete(body, arguments[0])
+    if not is_deep and objects_in(value.type) - {value.type}:
+        raise unsupported("make a copy that shares its parts", "use `copy.deepcopy`")
+    body.sharing.take_mention(value)
+    return unpacked(body, value)
 
 
 def _is_library(function: FunctionType, package: str) -> bool:
@@ -125,9 +147,9 @@ def _library_call(
     is_known = is_math or package == "_operator" or (is_python and (name in library.PYTHON or name in PURE))
     owner = getattr(callee, "__self__", None)
     if (is_known or isinstance(owner, (int, float, str, tuple, dict))) and _is_for_python(name, arguments, keywords):
-        result = in_python(partial(callee, **keywords), arguments)
-        is_lazy = name in ITERATORS or isinstance(owner, dict) and name in ("items", "keys", "values")
-        return adopt(body, in_python(list, [result]) if is_lazy else result)
+        is_lazy = name in ITERATORS or (isinstance(owner, dict) and name in ("items", "keys", "values"))
+        result = body.unit.captures.compute(partial(_computed, callee, is_lazy), [arguments, keywords])
+        return Listed(body, items_of(body, result), False) if name in ITERATORS else adopt(body, result)
     table = library.PYTHON if is_python else library.MATH if package == "math" else {}
     if name in table:
         return _from_library(body, name, table[name], arguments, keywords)
@@ -140,6 +162,11 @@ def _library_call(
         f"use `gl.{name}`" if name in BUILTINS else "compute it before the launch, and pass it or keep it in a global"
     )
     raise unsupported(f"call `{name or describe(callee)}`", instead)
+
+
+def _computed(callee: Any, is_lazy: bool, arguments: list[object], keywords: dict[str, object]) -> object:
+    result = callee(*arguments, **keywords)
+    return list(result) if is_lazy else result
 
 
 def _is_for_python(name: str, arguments: list[object], keywords: dict[str, object]) -> bool:

@@ -4,24 +4,18 @@ from array import array
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from types import BuiltinFunctionType, GenericAlias, MethodType, ModuleType
+from numbers import Number
+from types import BuiltinFunctionType, GenericAlias, MethodType
 from typing import Any, Final
 
+from gloam.front.python.faults import Fault
 from gloam.front.python.markers import Typed, is_numpy, record_of
 
 ABSENT: Final = object()
 MAX_DEPTH: Final = 32  # Of containers. What lies deeper is too deep to be a constant of a shader.
 
-VALUE_METHODS: Final = (
-    "__len__",
-    "__bool__",
-    "__contains__",
-    "__float__",
-    "__int__",
-    "__index__",
-    "__add__",
-    "__mul__",
-)
+# Their objects are immutable, or have all that matters in their state.
+PLAIN_PACKAGES: Final = ("builtins", "numpy", "gloam")
 
 Reader = Callable[[Any, Any], object]
 
@@ -44,6 +38,17 @@ def read_item(owner: Any, key: Any) -> object:
         return ABSENT
 
 
+def in_python(function: Callable[..., object], arguments: Any) -> object:
+    """Computes at compile time."""
+    try:
+        result = function(*arguments)
+    except Exception as error:
+        raise Fault("constant-evaluation", f"{type(error).__name__}: {error}") from None
+    if isinstance(result, complex):
+        raise Fault("constant-evaluation", f"the result, {result}, is not a real number")
+    return result
+
+
 class Capture:
     def __init__(self, read: Reader, owner: object, key: object, value: object) -> None:
         self.read = read
@@ -54,7 +59,7 @@ class Capture:
 
 class Captures:
     def __init__(self) -> None:
-        self._captures: dict[tuple[int, str], Capture] = {}
+        self._captures: dict[tuple[int, object], Capture] = {}
 
     def take(self, read: Reader, owner: object, key: object) -> object:
         value = read(owner, key)
@@ -63,11 +68,27 @@ class Captures:
             self._captures[place] = Capture(read, owner, key, value)
         return value
 
+    def compute(self, function: Callable[..., object], arguments: list[Any]) -> object:
+        """An object of the user's can give another text, length or sum next time, so what it gives is captured."""
+        result = in_python(function, arguments)
+        if not _is_plain(arguments, 0):
+            place = id(function), tuple([id(each) for each in arguments])
+            self._captures.setdefault(place, Capture(in_python, function, arguments, result))
+        return result
+
     def are_current(self) -> bool:
-        for capture in self._captures.values():
-            if _state(capture.read(capture.owner, capture.key), 0) != capture.state:
-                return False
-        return True
+        try:
+            return all(_state(each.read(each.owner, each.key), 0) == each.state for each in self._captures.values())
+        except Fault:
+            return False
+
+
+def _is_plain(value: object, depth: int) -> bool:
+    if isinstance(value, (tuple, list, set, frozenset, dict)):
+        parts = list(value.items()) if isinstance(value, dict) else value
+        if depth < MAX_DEPTH and not all(_is_plain(part, depth + 1) for part in parts):
+            return False
+    return isinstance(value, (int, float, Number)) or type(value).__module__.partition(".")[0] in PLAIN_PACKAGES
 
 
 def _state(value: Any, depth: int) -> object:
@@ -88,16 +109,8 @@ def _state(value: Any, depth: int) -> object:
             return value, _state([value.args, value.keywords], depth + 1)
         if isinstance(value, BuiltinFunctionType) and isinstance(value.__self__, dict):
             return value, _state(value.__self__, depth + 1)
-        if _acts_as_a_value(value):
-            return id(value), value, _state(vars(value), depth + 1)
     if is_numpy(value):
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, (MethodType, BuiltinFunctionType, GenericAlias)):
         return [value]  # These are made anew each time that they are read.
-    return id(value), value
-
-
-def _acts_as_a_value(value: object) -> bool:
-    """Whether a shader can depend on an object in other ways than by its attributes and items."""
-    is_instance = hasattr(value, "__dict__") and not callable(value) and not isinstance(value, ModuleType)
-    return is_instance and not is_numpy(value) and any(hasattr(type(value), name) for name in VALUE_METHODS)
+    return id(value), value, int(value) if hasattr(type(value), "__index__") else 0

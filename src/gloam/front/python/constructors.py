@@ -8,14 +8,14 @@ from typing import Any
 from gloam.core import ops
 from gloam.core.constants import zero
 from gloam.core.types import Array, Matrix, Scalar, Shaped, Type, Value, Vector
+from gloam.front.python.arguments import bind
 from gloam.front.python.body import Body
+from gloam.front.python.captures import in_python
 from gloam.front.python.conversions import adopt, cast_literal, coerce, convert, parts_of, unpacked
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import Record, is_numpy, spelling
 from gloam.front.python.meanings import describe, is_array, is_literal
-from gloam.front.python.operators import in_python
 from gloam.front.python.sequences import items_of
-from gloam.front.python.specialisation import bind
 
 
 def construct(body: Body, type: Type, arguments: list[object], keywords: dict[str, object]) -> object:

@@ -38,7 +38,7 @@ from gloam.front.python.markers import (
     spelling,
     tuple_of,
 )
-from gloam.front.python.meanings import Reference, describe, is_literal
+from gloam.front.python.meanings import Reference, Run, View, describe, is_literal
 from gloam.front.python.signs import UNKNOWN, sign_of
 from gloam.source.limits import MAX_CONSTRUCTED
 
@@ -130,7 +130,7 @@ def concrete(body: Body, meaning: object) -> Value:
     if is_literal(meaning):
         return literal(meaning, default_scalar(meaning))
     if isinstance(meaning, Reference) and meaning.type.is_constructible:
-        return body.builder.read(meaning.place)
+        return body.read(meaning)
     if isinstance(meaning, tuple) and meaning:
         parts = [concrete(body, adopt(body, part)) for part in meaning]
         return body.builder.emit(ops.CONSTRUCT, tuple_of([part.type for part in parts]), parts)
@@ -254,7 +254,7 @@ def _is_alike(source: Type, target: Type) -> bool:
 def coerce(body: Body, meaning: object, type: Type) -> Value:
     """For a store, an argument or a result. A number may become a wider kind, or change its sign, but not narrow."""
     if isinstance(meaning, Reference) and meaning.type.is_constructible:
-        meaning = body.builder.read(meaning.place)
+        meaning = body.read(meaning)
     if isinstance(meaning, Value):
         return meaning if meaning.type is type else _coerce_value(body, meaning, type)
     if is_literal(meaning) and isinstance(type, Scalar):
@@ -299,7 +299,10 @@ def _has_same_parts(source: Type, target: Type) -> bool:
 
 
 def parts_of(body: Body, value: Value) -> list[object]:
-    return [unpacked(body, body.builder.extract(value, index)) for index in range(value.type.count)]
+    return [
+        unpacked(body, body.pass_literals(value, body.builder.extract(value, index)))
+        for index in range(value.type.count)
+    ]
 
 
 def unpacked(body: Body, value: Value) -> object:
@@ -313,6 +316,6 @@ def truth(body: Body, meaning: object) -> Value:
             return meaning
         if isinstance(meaning.type, Scalar):
             return body.builder.emit(ops.CONVERT, BOOL, [meaning])
-    if isinstance(meaning, (Value, Reference)) or is_numpy(meaning):
+    if isinstance(meaning, (Value, Reference, View, Run)) or is_numpy(meaning):
         raise Fault("type-mismatch", f"{describe(meaning)} is neither true nor false", "use `any(...)` or `all(...)`")
-    return TRUE if meaning else FALSE
+    return TRUE if body.unit.captures.compute(bool, [meaning]) else FALSE

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from operator import contains
 from typing import Final
 
 from gloam.core import ops
@@ -13,18 +14,19 @@ from gloam.front.program import Program
 from gloam.front.python.attributes import attribute, special_method
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.calls import call, call_expression
-from gloam.front.python.captures import read_attribute
+from gloam.front.python.captures import in_python, read_attribute
+from gloam.front.python.comprehensions import comprehension
 from gloam.front.python.conversions import adopt, coerce, common_type, concrete, parts_of, truth, unpacked
 from gloam.front.python.definitions import Definition, FunctionNode
 from gloam.front.python.faults import Fault, Reported, unsupported
 from gloam.front.python.markers import Annotation, Record, annotation_of
 from gloam.front.python.meanings import Closure, Imported, describe, is_literal, is_static
-from gloam.front.python.memory import load, subscript
+from gloam.front.python.memory import subscript
 from gloam.front.python.messages import formatted
-from gloam.front.python.names import assign, look_up, with_captures
-from gloam.front.python.operators import EQUAL, NOT_EQUAL, OPERATORS, Operator, binary, in_python, unary
-from gloam.front.python.sequences import items_of
-from gloam.source.limits import MAX_CONSTRUCTED, MAX_PYTHON_DEPTH
+from gloam.front.python.names import assign, check_assigned, look_up, with_captures
+from gloam.front.python.operators import EQUAL, NOT_EQUAL, OPERATORS, Operator, binary, unary
+from gloam.front.python.sequences import items_of, refuse_generator
+from gloam.source.limits import MAX_PYTHON_DEPTH
 
 Later = Callable[[], object]
 
@@ -43,7 +45,9 @@ UNSUPPORTED: Final[dict[type, tuple[str, str]]] = {
 def locate(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.Name):
         body.at(node)
-        return look_up(body, node.id)
+        meaning = look_up(body, node.id)
+        check_assigned(body, node.id)
+        return meaning
     if isinstance(node, ast.Constant):
         return node.value
     unit = body.unit
@@ -89,7 +93,7 @@ def _rarer(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.List):
         return _items(body, node.elts)
     if isinstance(node, (ast.ListComp, ast.GeneratorExp)):
-        return _comprehension(body, node.elt, node.generators)
+        return comprehension(body, node)
     if isinstance(node, ast.JoinedStr):
         return formatted(body, node)
     if isinstance(node, ast.Lambda):
@@ -224,7 +228,7 @@ def choose(body: Body, test: Value, if_true: Later, if_false: Later, is_slight: 
     if isinstance(test, Constant):
         return if_true() if test.integer else if_false()
     span, depth = builder.span, len(builder.frames)
-    if is_slight:
+    if is_slight and not body.hints.doubted:  # To read a name that is in doubt can fail.
         return _select(body, test, if_true(), if_false(), span)
     body.check_nesting()
     builder.begin_if(test)
@@ -284,9 +288,10 @@ def _compared(body: Body, operator: ast.cmpop, left: object, right: object) -> o
     if not isinstance(operator, (ast.In, ast.NotIn)):
         return operate(body, OPERATORS[type(operator)], left, right)
     if is_static(left) and is_static(right):
-        found = truth(body, in_python(lambda item, whole: item in whole, [left, right]))
+        found = truth(body, body.unit.captures.compute(contains, [right, left]))
     else:
         found = FALSE
+        refuse_generator(right)
         for item in items_of(body, right):
             matches = truth(body, operate(body, EQUAL, left, item))
             found = matches if found is FALSE else body.builder.apply(ops.OR, [found, matches])
@@ -297,52 +302,3 @@ def _is_same_type(left: object, right: object) -> bool:
     """A type has several spellings, such as `gl.f32`, `float` and `np.float32`."""
     a, b = annotation_of(left), annotation_of(right)
     return a is not None and b is not None and a.type is b.type and a.rank == b.rank
-
-
-def _comprehension(body: Body, element: ast.expr, clauses: list[ast.comprehension]) -> list[object]:
-    """It is written out in full, so its length and its conditions must be known at compile time."""
-    if not clauses:
-        return [body.evaluate(element)]
-    clause = clauses[0]
-    iterable = body.evaluate(clause.iter)
-    body.at(clause.iter)
-    names = [node.id for node in ast.walk(clause.target) if isinstance(node, ast.Name)]
-    outer = {name: body.names[name] for name in names if name in body.names}
-    results: list[object] = []
-    try:
-        for item in items_of(body, iterable):
-            _bind_item(body, clause.target, item)
-            if all(_passes(body, test) for test in clause.ifs):
-                results += _comprehension(body, element, clauses[1:])
-            if len(results) > MAX_CONSTRUCTED:
-                raise Fault("limit", f"a comprehension can have at most {MAX_CONSTRUCTED} items", "write a `for` loop")
-    finally:
-        for name in names:
-            body.names.pop(name, None)
-        body.names.update(outer)
-    return results
-
-
-def _passes(body: Body, test: ast.expr) -> bool:
-    outcome = condition(body, test)
-    if not isinstance(outcome, Constant):
-        instead = "keep every item and choose its value, as in `x if wanted else 0`, or write a `for` loop"
-        raise Fault("growing-list", "the length of a list cannot depend on what happens at run time", instead)
-    return outcome.integer != 0
-
-
-def _bind_item(body: Body, target: ast.expr, item: object) -> None:
-    if isinstance(target, ast.Name):
-        body.names[target.id] = Alias(item, body.builder.block)
-    elif isinstance(target, (ast.Tuple, ast.List)):
-        for part, each in zip(target.elts, unpack(body, item, len(target.elts)), strict=True):
-            _bind_item(body, part, each)
-    else:
-        raise unsupported("assign to this in a comprehension", "use a name")
-
-
-def unpack(body: Body, meaning: object, count: int) -> list[object]:
-    items = items_of(body, load(body, meaning))
-    if len(items) != count:
-        raise Fault("type-mismatch", f"{len(items)} values cannot be unpacked into {count}")
-    return items

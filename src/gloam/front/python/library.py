@@ -7,20 +7,22 @@ from collections.abc import Callable
 from typing import Final
 
 from gloam.core import ops
-from gloam.core.constants import zero
+from gloam.core.constants import Constant, zero
 from gloam.core.terms import Term
-from gloam.core.types import BOOL, F32, F64, I32, I64, VOID, Array, Scalar, Shaped, Value, Vector, with_scalar
+from gloam.core.types import BOOL, F32, F64, I32, I64, U32, VOID, Array, Scalar, Shaped, Value, Vector, with_scalar
 from gloam.front.python.body import Body
 from gloam.front.python.builtin_calls import call_builtin
+from gloam.front.python.captures import in_python
 from gloam.front.python.conversions import concrete, convert, truth
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import Annotation, annotation_of, shaped, type_of
 from gloam.front.python.meanings import Reference, Run, describe, is_literal, is_static
 from gloam.front.python.memory import length_of, workgroup_memory
-from gloam.front.python.operators import ADD, DIVIDE, FLOOR_DIVIDE, MODULO, POWER, binary, extreme, in_python, is_number
+from gloam.front.python.messages import require
+from gloam.front.python.operators import ADD, DIVIDE, FLOOR_DIVIDE, MODULO, POWER, binary, extreme, is_number
 from gloam.front.python.sequences import Reversed, Zipped, as_run, items_of, make_range
 from gloam.front.python.stage_values import require_stage
-from gloam.ir.module import COMPUTE, FRAGMENT
+from gloam.ir.module import COMPUTE, FRAGMENT, Instruction
 
 Arguments = list[object]
 
@@ -53,10 +55,26 @@ def _to_integer(rounding: ops.Op | None) -> Function:
         number = _number(body, arguments[0])
         if number.type.is_integer and (rounding is not None or number.type.scalar.size == 8):
             return number.value
+        if isinstance(number.value, Constant) and number.type is U32:
+            return number.value.integer
+        if number.type.scalar is U32 and not _is_small(number.value):
+            instead = " does not fit in the i32 that `int` gives: leave it a u32, or wrap it with `gl.i32(...)`"
+            fits = number.apply(ops.LESS_EQUAL, I32.highest).value
+            require(body, fits, "unrepresentable", [(number.value, ""), instead])
         rounded = number.apply(rounding) if rounding is not None and number.type.is_float else number
         return rounded.convert(I64 if number.type.scalar.size == 8 else I32).value
 
     return Function(call, 1, 1)
+
+
+def _is_small(value: Value) -> bool:
+    """Whether an operation with a constant has cleared the top bit of a u32."""
+    last = value.operands[-1] if isinstance(value, Instruction) and value.operands else None
+    if not isinstance(value, Instruction) or not isinstance(last, Constant):
+        return False
+    if value.op is ops.SHIFT_RIGHT:
+        return last.integer > 0
+    return value.op in (ops.AND, ops.MIN, ops.REMAINDER) and 0 < last.integer <= I32.highest
 
 
 def _extreme(op: ops.Op) -> Function:
@@ -166,7 +184,7 @@ def _truncated_remainder(body: Body, arguments: Arguments) -> object:
 
 def _absolute(body: Body, arguments: Arguments) -> object:
     if is_static(arguments):
-        return in_python(abs, arguments)
+        return body.unit.captures.compute(abs, arguments)
     number = _number(body, arguments[0])
     return call_builtin(body, "abs", [number.convert(I32).value if number.type.is_bool else number.value])
 

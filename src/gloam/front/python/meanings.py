@@ -5,27 +5,31 @@ A Python number is a literal, which has no type until it meets one. Tuples and l
 
 from __future__ import annotations
 
+import math
 from types import FunctionType, ModuleType
 
-from gloam.core.types import Array, Type, Value
+from gloam.core.constants import round_real
+from gloam.core.types import F32, Array, Type, Value
 from gloam.front.program import Program
 from gloam.front.python.definitions import Definition
 from gloam.front.python.markers import Marker, is_numpy
 from gloam.ir.flow import Place
-from gloam.ir.module import Block, Global
+from gloam.ir.module import Global
+from gloam.source.files import NOWHERE
 
 
 class Variable:
     """A local name that holds a value. It `is_tentative` while its type is only that of a literal."""
 
-    def __init__(self, name: str, place: Place, block: Block) -> None:
+    def __init__(self, name: str, place: Place) -> None:
         self.name = name
         self.place = place
         self.type = place.type
-        self.assigned_in = {block}  # The blocks that have given it a value on every path so far.
         self.is_parameter = False
         self.is_borrowed = False  # A parameter that will be assigned anew, but is still the caller's.
         self.is_tentative = False
+        self.literals = NOWHERE  # The span of the literals that gave it its type, if any did.
+        self.is_rounded = False  # It holds a literal that lost digits.
         self.last_read: Value | None = None
         self.has_expired = False  # The loop in which it was first assigned has ended.
         self.may_inherit = False  # Until it is assigned, it has the value from an earlier loop or pass.
@@ -97,11 +101,20 @@ class Imported:
         self.name = name
 
 
-class Run:
-    """What `range`, `zip` and their kin give when their items are not known at compile time."""
+class Text:
+    """An f-string with values in it. Each piece is text, or a value and its format."""
 
-    def __init__(self, count: Value) -> None:
+    def __init__(self, pieces: list[str | tuple[Value, str]]) -> None:
+        self.pieces = pieces
+
+
+class Run:
+    """What `range`, `zip` and their kin give. An iterator can be gone through once, in the loop that made it."""
+
+    def __init__(self, count: Value, loops: int = -1) -> None:
         self.count = count
+        self.is_iterator = loops >= 0
+        self.loops = loops  # How many are open around it, or -1 once it is used up.
 
     def item(self, index: Value) -> object:
         raise NotImplementedError
@@ -115,7 +128,14 @@ def is_static(meaning: object) -> bool:
     """Whether Python itself can compute with it."""
     if isinstance(meaning, (tuple, list)):
         return all(is_static(part) for part in meaning)
-    return not isinstance(meaning, (Value, Reference, Swizzle, View, Closure, Method, Imported, Run))
+    return not isinstance(meaning, (Value, Reference, Swizzle, View, Closure, Method, Imported, Text, Run))
+
+
+def loses_digits(meaning: object) -> bool:
+    """Whether it has a literal that an f32 cannot hold."""
+    if isinstance(meaning, (tuple, list)):
+        return any(loses_digits(part) for part in meaning)
+    return isinstance(meaning, float) and math.isfinite(meaning) and round_real(F32, meaning) != meaning
 
 
 def is_array(meaning: object) -> bool:
@@ -135,6 +155,8 @@ def describe(meaning: object) -> str:
         return f"`{meaning.__name__}`"
     if isinstance(meaning, Run):
         return "an iterator"
+    if isinstance(meaning, Text):
+        return "an f-string with values in it"
     if meaning is None or isinstance(meaning, (int, float, Marker)):
         return f"`{meaning!r}`"
     return "a numpy array" if is_numpy(meaning) else f"a Python `{type(meaning).__name__}`"

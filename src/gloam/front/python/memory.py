@@ -25,12 +25,12 @@ from gloam.core.types import (
     vector,
 )
 from gloam.front.python.body import Body
-from gloam.front.python.captures import ABSENT, read_item
+from gloam.front.python.captures import ABSENT, in_python, read_item
 from gloam.front.python.conversions import adopt, as_array, coerce, concrete, convert, unpacked
 from gloam.front.python.faults import Fault, RetryCall, RetryKernel, unsupported
 from gloam.front.python.markers import TYPES, Marker, Shared, Tuple, is_numpy
 from gloam.front.python.meanings import Reference, Swizzle, Variable, View, describe, is_static
-from gloam.front.python.operators import in_python
+from gloam.front.python.sharing import spot_of
 from gloam.front.python.signs import UNKNOWN, natural, sign_of
 from gloam.ir.flow import Local, place_of
 from gloam.ir.module import COMPUTE, Global
@@ -74,7 +74,7 @@ def load(body: Body, meaning: object) -> object:
         return builder.emit(ops.ATOMIC_LOAD, type.element, [builder.pointer_to(meaning.place)])
     if isinstance(type, Array) or not type.is_constructible:
         return meaning
-    value = builder.read(meaning.place)
+    value = body.read(meaning)
     if isinstance(owner, Variable):
         owner.last_read = value
     return unpacked(body, value)
@@ -103,15 +103,19 @@ def store(body: Body, target: object, meaning: object) -> None:
         builder.append(ops.ATOMIC_STORE, VOID, operands)
         return
     value, owner = coerce(body, meaning, target.type), target.owner
-    _note_change(body, target)
+    note_change(body, target, True)
+    body.sharing.note_assignment(spot_of(target), target.type, meaning)
     if isinstance(owner, Variable):
+        owner.is_rounded |= body.has_literals(meaning)
         body.write(owner, target.place, value)
     else:
         builder.write(target.place, value)
 
 
-def _note_change(body: Body, target: Reference) -> None:
+def note_change(body: Body, target: Reference, is_replaced: bool) -> None:
+    """The target is given a new value, or else its address is passed to what may change it."""
     owner = target.owner
+    body.sharing.note_change(body.builder.block, body.builder.span, target, is_replaced)
     if isinstance(owner, Global):
         if not owner.access & WRITE:
             instead = "change a copy in a variable of another name, or pass a `gl.Array`"
@@ -124,19 +128,14 @@ def _note_change(body: Body, target: Reference) -> None:
         if owner.is_borrowed and isinstance(owner.type, (Struct, Array)):
             what = f"both change the caller's `{owner.name}` and assign that name anew"
             raise unsupported(what, "give the new value a name of its own")
-        if owner.is_copy and (not body.loops or _is_within_loop(body, owner)):
+        if owner.is_copy and is_replaced and (not body.loops or owner in body.loops[-1].born):
             owner.unread_change = body.builder.span
-
-
-def _is_within_loop(body: Body, variable: Variable) -> bool:
-    """Whether the variable is assigned anew on each pass of the innermost loop."""
-    return variable in body.loops[-1].born
 
 
 def pointer_to(body: Body, reference: Reference, is_written: bool) -> Value:
     owner = reference.owner
     if is_written:
-        _note_change(body, reference)
+        note_change(body, reference, False)
     if isinstance(owner, Variable):
         owner.unread_change = 0
         if isinstance(reference.place.root, Local):
@@ -175,7 +174,7 @@ def length_of(body: Body, meaning: object) -> object:
             count = builder.emit(ops.ARRAY_LENGTH, U32, [builder.pointer_to(meaning.place)])
             return natural(body, convert(body, count, I32))
     elif isinstance(meaning, (tuple, list)) or is_static(meaning):
-        return in_python(len, [meaning])
+        return body.unit.captures.compute(len, [meaning])
     raise Fault("type-mismatch", f"{describe(meaning)} has no length")
 
 
@@ -220,10 +219,7 @@ def subscript(body: Body, base: object, index: object) -> object:
     position = _position(body, index, base)
     if isinstance(base, Reference):
         return base.at(position, base.type.element)
-    item = body.builder.index(base, position)
-    if base in body.from_literals:
-        body.from_literals[item] = body.from_literals[base]
-    return unpacked(body, item)
+    return unpacked(body, body.pass_literals(base, body.builder.index(base, position)))
 
 
 def _static_item(body: Body, base: Any, index: object) -> object:

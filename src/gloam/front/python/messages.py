@@ -1,4 +1,4 @@
-"""`print` and `assert`, as ordinary code that appends to a buffer, so that they work on every device.
+"""`print`, `assert` and the checks of a launch, as ordinary code that appends to a buffer, on any device.
 
 A buffer is a count of words and then the words. A record is the number of its `Message` plus one, the three parts of
 the global id, and the words of each value. The count goes on past the end, to show that records were lost.
@@ -7,10 +7,11 @@ the global id, and the words of each value. The count goes on past the end, to s
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
 from typing import Final
 
 from gloam.core import ops
-from gloam.core.constants import TRUE, u32
+from gloam.core.constants import TRUE, Constant, is_filled_with, u32
 from gloam.core.terms import Term
 from gloam.core.types import (
     ATOMICS,
@@ -27,26 +28,21 @@ from gloam.core.types import (
     vector,
 )
 from gloam.front.python.body import Body
+from gloam.front.python.captures import in_python
 from gloam.front.python.conversions import concrete
 from gloam.front.python.faults import Fault, RetryKernel
 from gloam.front.python.markers import TYPES
-from gloam.front.python.meanings import Reference, View, describe, is_static
-from gloam.front.python.operators import in_python
+from gloam.front.python.meanings import Reference, Text, View, describe, is_static
 from gloam.front.python.stage_values import unsigned_value
 from gloam.front.python.unit import Message
 from gloam.source.limits import MAX_PRINTED_WORDS
 
 PRINTED: Final = "printed"
 FAILED: Final = "failed"
+ASSERTION: Final = "assertion"
 HEADER_WORDS: Final = 4
+CONVERSIONS: Final[dict[int, Callable[[object], str]]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
 LOG: Final = natural_struct("GloamLog", {"count": ATOMICS[U32], "words": TYPES.array(U32)})
-
-
-class Text:
-    """An f-string with values in it. Each piece is text, or a value and its format."""
-
-    def __init__(self, pieces: list[str | tuple[Value, str]]) -> None:
-        self.pieces = pieces
 
 
 def formatted(body: Body, node: ast.JoinedStr) -> str | Text:
@@ -57,8 +53,9 @@ def formatted(body: Body, node: ast.JoinedStr) -> str | Text:
             format = "" if part.format_spec is None else body.evaluate(part.format_spec)
             if not isinstance(format, str):
                 raise Fault("not-constant", "a format must be known at compile time")
-            is_quoted = part.conversion == ord("r") and isinstance(meaning, str)
-            pieces += _pieces(body, repr(meaning) if is_quoted else meaning, format)
+            if part.conversion in CONVERSIONS and is_static(meaning):
+                meaning = body.unit.captures.compute(CONVERSIONS[part.conversion], [meaning])
+            pieces += _pieces(body, meaning, format)
         else:
             pieces.append(str(body.evaluate(part)))
     texts = [piece for piece in pieces if isinstance(piece, str)]
@@ -69,7 +66,7 @@ def _pieces(body: Body, meaning: object, spec: str) -> list[str | tuple[Value, s
     if isinstance(meaning, Text):
         return meaning.pieces
     if is_static(meaning):
-        return [str(in_python(format, [meaning, spec]))]
+        return [str(body.unit.captures.compute(format, [meaning, spec]))]
     if isinstance(meaning, View) or (isinstance(meaning, Reference) and not meaning.type.is_constructible):
         raise Fault("type-mismatch", f"{describe(meaning)} cannot be printed whole", "print its elements")
     value = concrete(body, meaning)
@@ -88,18 +85,26 @@ def print_(body: Body, arguments: list[object], keywords: dict[str, object]) -> 
     pieces: list[str | tuple[Value, str]] = []
     for index, argument in enumerate(arguments):
         pieces += [separator if index else "", *_pieces(body, argument, "")]
-    _append(body, PRINTED, [*pieces, end])
+    _append(body, "", [*pieces, end])
     return None
 
 
 def fail(body: Body, explanation: object) -> None:
     """Records a failed assertion, and stops the invocation unless the others may wait for it at a barrier."""
     unit = body.unit
-    _append(body, FAILED, [] if explanation is None else _pieces(body, explanation, ""))
+    _append(body, ASSERTION, [] if explanation is None else _pieces(body, explanation, ""))
     if unit.variant.has_messages and not unit.hints.synchronises:
         unit.stops_early = True
         body.builder.store(_has_failed(body), TRUE)
         _leave(body)
+
+
+def require(body: Body, holds: Value, code: str, pieces: list[str | tuple[Value, str]]) -> None:
+    """Makes a launch fail where the shader cannot give what Python would. The invocation goes on."""
+    if body.unit.variant.has_messages and not (isinstance(holds, Constant) and is_filled_with(holds, 1)):
+        body.builder.begin_if(body.builder.term(holds).apply(ops.ALL_OF).apply(ops.NOT).value)
+        _append(body, code, pieces)
+        body.builder.end()
 
 
 def note_barrier(body: Body) -> None:
@@ -125,17 +130,18 @@ def _leave(body: Body) -> None:
     body.unit.added_returns.add(body.leave())
 
 
-def _append(body: Body, name: str, pieces: list[str | tuple[Value, str]]) -> None:
+def _append(body: Body, code: str, pieces: list[str | tuple[Value, str]]) -> None:
+    """`code` is that of a failure, or empty for a `print`."""
     unit, builder = body.unit, body.builder
     if not unit.variant.has_messages:
         return
     unit.messages.append(
-        Message(builder.span, [each if isinstance(each, str) else (each[0].type, each[1]) for each in pieces])
+        Message(code, builder.span, [each if isinstance(each, str) else (each[0].type, each[1]) for each in pieces])
     )
     words = [builder.term(u32(len(unit.messages))), *unsigned_value(body, "global_invocation_id").parts()]
     for piece in pieces:
         words += [] if isinstance(piece, str) else _words(builder.term(piece[0]))
-    log = unit.hidden(name, STORAGE, LOG, builder.span)
+    log = unit.hidden(FAILED if code else PRINTED, STORAGE, LOG, builder.span)
     count, record = builder.access(log, [u32(0)]), builder.access(log, [u32(1)])
     room = builder.term(builder.emit(ops.ARRAY_LENGTH, U32, [record]))
     # Once the buffer is full the count is left alone, or it could wrap around.

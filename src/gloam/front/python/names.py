@@ -10,12 +10,25 @@ from gloam.core.textures import is_handle
 from gloam.core.types import Array, Scalar, Type, Value
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.captures import ABSENT, read_attribute, read_name
-from gloam.front.python.conversions import coerce, concrete, is_same_kind, widens
+from gloam.front.python.conversions import coerce, common_type, concrete, is_same_kind, widens
 from gloam.front.python.faults import Fault, growing_list
 from gloam.front.python.markers import Tuple, is_numpy, record_of, spelling
-from gloam.front.python.meanings import Closure, Reference, Run, Variable, View, describe, is_literal, is_static
+from gloam.front.python.meanings import (
+    Closure,
+    Reference,
+    Run,
+    Text,
+    Variable,
+    View,
+    describe,
+    is_literal,
+    is_static,
+)
 from gloam.front.python.memory import capture, load
+from gloam.front.python.messages import require
+from gloam.front.python.sequences import refuse_generator
 from gloam.ir.module import Global
+from gloam.source.files import NOWHERE
 from gloam.source.report import did_you_mean
 
 
@@ -69,8 +82,8 @@ def _is_everlasting(meaning: object) -> bool:
         return not meaning.axis
     if isinstance(meaning, Closure):
         return all(_is_everlasting(each) for each in [*meaning.captured.values(), *meaning.defaults.values()])
-    if isinstance(meaning, (tuple, list)):
-        return all(_is_everlasting(each) for each in meaning)
+    if isinstance(meaning, (tuple, list, Text)):
+        return all(_is_everlasting(each) for each in (meaning.pieces if isinstance(meaning, Text) else meaning))
     return meaning.id < 0 if isinstance(meaning, Value) else not isinstance(meaning, Run)
 
 
@@ -98,20 +111,36 @@ def assign(body: Body, name: str, meaning: object) -> None:
     bound = body.names.get(name)
     if isinstance(bound, Variable) and not bound.has_expired:
         _reassign(body, bound, meaning)
+    elif isinstance(bound, Alias) and bound.block is not body.builder.block:
+        raise _unsettled(name, bound.meaning)
     elif _is_alias(body, name, meaning):
-        if isinstance(bound, Alias) and bound.block is not body.builder.block:
-            raise _unsettled(name, bound.meaning)
+        refuse_generator(meaning)
         owner = meaning.owner if isinstance(meaning, Reference) else None
         if isinstance(owner, Global) and not owner.name:
             owner.name = name
         body.names[name] = Alias(meaning, body.builder.block)
     else:
-        if isinstance(bound, Alias) and bound.block is not body.builder.block:
-            raise _unsettled(name, bound.meaning)
-        type = body.hints.types.get(name)
-        variable = body.declare(name, concrete(body, meaning) if type is None else coerce(body, meaning, type))
+        type, span = body.hints.types.get(name), body.builder.span
+        if type is None and span in body.hints.in_f64 and is_static(meaning):
+            type = common_type(body, [meaning])
+        value = concrete(body, meaning) if type is None else coerce(body, meaning, type)
+        variable = body.declare(name, value)
         variable.is_tentative = type is None and is_literal(meaning)
         variable.may_inherit |= isinstance(bound, Variable) and not variable.type.has_array
+        variable.literals = span if is_static(meaning) else body.from_literals.get(value, NOWHERE)
+        variable.is_rounded = body.has_literals(meaning)
+        body.sharing.note_assignment((name, ()), value.type, meaning)
+    body.note_assigned(name)
+
+
+def check_assigned(body: Body, name: str) -> None:
+    """Where Python could raise UnboundLocalError, a launch looks whether it would."""
+    if not body.unit.variant.has_messages or body.names.get(name) is None or body.is_assigned(name):
+        return
+    if name not in body.hints.doubted:
+        body.hints.doubted.add(name)
+        body.has_new_hints = True
+    require(body, body.builder.read(body.flag(name)), "unknown-name", [f"`{name}` is read before it is assigned"])
 
 
 def _unsettled(name: str, meaning: object) -> Fault:
@@ -161,7 +190,8 @@ def _reassign(body: Body, variable: Variable, meaning: object) -> None:
     except Fault as fault:
         raise (_changing_type(variable, meaning) if fault.code == "type-mismatch" else fault) from None
     body.write(variable, variable.place, value)
-    variable.assigned_in.add(body.builder.block)
+    variable.is_rounded = body.has_literals(meaning) or (variable.is_rounded and is_static(meaning))
+    body.sharing.note_assignment((variable.name, ()), type, meaning)
     variable.is_borrowed = False
 
 

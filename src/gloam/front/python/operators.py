@@ -28,10 +28,22 @@ from gloam.core.types import (
     with_scalar,
 )
 from gloam.front.python.body import Body
-from gloam.front.python.conversions import cast_literal, common_scalar, convert, default_scalar, float_for, truth
+from gloam.front.python.captures import in_python
+from gloam.front.python.conversions import (
+    adopt,
+    cast_literal,
+    common_scalar,
+    common_type,
+    convert,
+    default_scalar,
+    float_for,
+    truth,
+)
 from gloam.front.python.faults import Fault, growing_list
-from gloam.front.python.meanings import describe, is_array, is_literal, is_static
-from gloam.front.python.signs import NATURAL, natural, sign_of
+from gloam.front.python.meanings import Reference, describe, is_array, is_literal, is_static
+from gloam.front.python.messages import require
+from gloam.front.python.sharing import objects_in
+from gloam.front.python.signs import NATURAL, UNKNOWN, natural, sign_of
 from gloam.source.limits import MAX_CONSTRUCTED
 
 MAX_MULTIPLIED_POWER: Final = 1 << 32  # A constant power up to this is written as products.
@@ -86,20 +98,9 @@ OPERATORS: Final[dict[type, Operator]] = {
 }
 
 
-def in_python(function: Callable[..., object], arguments: list[Any]) -> object:
-    """Computes at compile time."""
-    try:
-        result = function(*arguments)
-    except Exception as error:
-        raise Fault("constant-evaluation", f"{type(error).__name__}: {error}") from None
-    if isinstance(result, complex):
-        raise Fault("constant-evaluation", f"the result, {result}, is not a real number")
-    return result
-
-
 def unary(body: Body, row: Operator, operand: object) -> object:
     if is_static(operand):
-        return in_python(row.in_python, [operand])
+        return body.unit.captures.compute(row.in_python, [operand])
     if not isinstance(operand, Value) or not is_number(operand) or (row.op is ops.NOT and operand.type.is_float):
         raise _no_operator(row, [operand])
     is_mask = row.op is ops.NOT and isinstance(operand.type, Vector)  # As in numpy, `~` negates a vector of bools.
@@ -162,7 +163,20 @@ def _without_values(body: Body, row: Operator, left: object, right: object) -> o
     grows = row.op is ops.SHIFT_LEFT or (row is POWER and isinstance(left, int) and abs(left) > 1)
     if amount > (MAX_CONSTRUCTED if repeats else MAX_LITERAL_BITS) and (repeats or grows):
         raise Fault("limit", "this constant is too large")
+    if not repeats and not (row is ADD and are_sequences):
+        return body.unit.captures.compute(row.in_python, [left, right])
+    if amount > 1 and repeats:
+        _note_repeated(body, left if isinstance(left, (tuple, list)) else right)
     return in_python(row.in_python, [left, right])
+
+
+def _note_repeated(body: Body, items: Any) -> None:
+    """In Python, `[[0] * 4] * 4` has one row four times."""
+    for item in [adopt(body, each) for each in items]:
+        if isinstance(item, (Value, Reference)):
+            body.sharing.repeated |= objects_in(item.type)
+        elif isinstance(item, list) and item and not any(isinstance(each, str) or callable(each) for each in item):
+            body.sharing.repeated |= objects_in(common_type(body, [item]))
 
 
 def _compare_tuples(body: Body, row: Operator, left: tuple[object, ...], right: tuple[object, ...]) -> object:
@@ -332,9 +346,17 @@ def _real_power(a: Term, b: Term) -> Term:
 
 
 def _integer_power(body: Body, a: Term, b: Term) -> Value:
-    """By squaring. Python gives a float for a negative power, and an integer can only hold 0 for it."""
+    """By squaring. Python gives a float for a negative power, which an integer cannot hold."""
     builder = body.builder
     whole = b.convert(I32) if b.type.is_bool else b
+    if sign_of(body, whole.value) == UNKNOWN:
+        instead = " is a float, so convert the base with `float(...)`"
+        require(
+            body,
+            whole.apply(ops.GREATER_EQUAL, 0).value,
+            "unrepresentable",
+            ["a power of ", (whole.value, ""), instead],
+        )
     places = [builder.declare("", each.value) for each in (a.meet(1), a, whole.apply(ops.MAX, 0))]
     builder.begin_loop(places)
     result, square, rest = [builder.term(builder.read(place)) for place in places]
@@ -349,7 +371,7 @@ def _integer_power(body: Body, a: Term, b: Term) -> Value:
 def extreme(body: Body, op: Op, left: object, right: object) -> object:
     """`min` or `max` of two."""
     if is_static(left) and is_static(right):
-        return in_python(min if op is ops.MIN else max, [left, right])
+        return body.unit.captures.compute(min if op is ops.MIN else max, [left, right])
     row = Operator(op.name, "lt", op)
     if not is_number(left) or not is_number(right):
         raise _no_operator(row, [left, right])

@@ -20,7 +20,6 @@ from gloam.ir.reach import functions_reached
 from gloam.ir.uniformity import BARRIER, DERIVATIVE, SUBGROUP, divergent_collectives
 from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place, ShaderError, has_errors
 from gloam.source.limits import MAX_ERRORS
-from gloam.source.report import place_of
 
 # A subgroup operation has a meaning wherever it stands, though perhaps not the one that was meant.
 DIVERGENT: Final = {
@@ -121,12 +120,11 @@ class PythonProgram(Program):
 
 
 def _check_uniformity(unit: Unit, entry: EntryPoint) -> None:
-    sources = unit.compilation.module.sources
     for each in divergent_collectives(entry, unit.added_returns)[:MAX_ERRORS]:
         severity, instead = DIVERGENT[each.kind]
         message = f"only some of the invocations may reach this {each.kind}"
-        diagnostic = Diagnostic(severity, "uniformity", message, place_of(sources, each.span))
-        diagnostic.note("this can differ between them", place_of(sources, each.branch))
+        diagnostic = Diagnostic(severity, "uniformity", message, unit.place(each.span))
+        diagnostic.note("this can differ between them", unit.place(each.branch))
         unit.diagnostics.append(diagnostic.help(instead))
 
 

@@ -6,12 +6,12 @@ from gloam.core import ops
 from gloam.core.constants import Constant, integer
 from gloam.core.types import BOOL, I32, Array, Scalar, Shaped, Type, Value
 from gloam.front.python.body import Body
+from gloam.front.python.captures import in_python
 from gloam.front.python.conversions import adopt, as_array, common_scalar, convert
-from gloam.front.python.faults import Fault
+from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import is_numpy
 from gloam.front.python.meanings import Reference, Run, View, describe, is_static
 from gloam.front.python.memory import length_of, load, subscript
-from gloam.front.python.operators import in_python
 from gloam.front.python.signs import NATURAL, natural, sign_of
 from gloam.source.limits import MAX_CONSTRUCTED
 
@@ -63,7 +63,7 @@ class Zipped(Run):
         count = body.builder.term(runs[0].count).convert(I32)
         for run in runs[1:]:
             count = count.apply(ops.MIN, body.builder.term(run.count).convert(I32))
-        super().__init__(count.value)
+        super().__init__(count.value, len(body.loops))
         self.body = body
         self.runs = runs
 
@@ -73,7 +73,7 @@ class Zipped(Run):
 
 class Reversed(Run):
     def __init__(self, body: Body, run: Run) -> None:
-        super().__init__(run.count)
+        super().__init__(run.count, len(body.loops))
         self.body = body
         self.run = run
 
@@ -81,6 +81,28 @@ class Reversed(Run):
         builder = self.body.builder
         position = builder.term(self.count) - 1 - builder.term(index).convert(self.count.type)
         return self.run.item(natural(self.body, position.value))
+
+
+class Listed(Run):
+    """An iterator whose items have all been computed. That `is_early` unless they are used at once."""
+
+    def __init__(self, body: Body, items: list[object], is_early: bool) -> None:
+        super().__init__(integer(I32, len(items)), len(body.loops))
+        self.items = items
+        self.is_early = is_early
+
+
+def refuse_generator(meaning: object) -> None:
+    if isinstance(meaning, Listed) and meaning.is_early:
+        instead = "make it a list, with `[...]`, or give it straight to a function such as `sum` or `any`"
+        raise unsupported("compute the items of a generator only as they are needed", instead)
+
+
+def _use_up(body: Body, run: Run) -> None:
+    if run.is_iterator:
+        if len(body.loops) > run.loops:
+            raise unsupported("use an iterator twice, when Python would find it empty", "make it anew for each use")
+        run.loops = -1
 
 
 def make_range(body: Body, arguments: list[object]) -> object:
@@ -93,11 +115,8 @@ def make_range(body: Body, arguments: list[object]) -> object:
 
 def _range(body: Body, bounds: list[object]) -> Run:
     for each in bounds:
-        if not (
-            isinstance(each.type, Scalar) and not each.type.is_float
-            if isinstance(each, Value)
-            else isinstance(each, int)
-        ):
+        is_whole = isinstance(each, Value) and isinstance(each.type, Scalar) and not each.type.is_float
+        if not is_whole and not isinstance(each, int):
             raise Fault("type-mismatch", f"`range` takes integers, not {describe(each)}", "convert it with `int(...)`")
     if isinstance(bounds[2], int) and not bounds[2]:
         raise Fault("constant-evaluation", "the step of a range cannot be zero")
@@ -118,16 +137,24 @@ def _counter_type(body: Body, bounds: list[object]) -> Type:
 
 
 def as_run(body: Body, meaning: object) -> Run:
-    if isinstance(meaning, Run):
+    refuse_generator(meaning)
+    if isinstance(meaning, Run) and not isinstance(meaning, Listed):
+        _use_up(body, meaning)
         return meaning
     if isinstance(meaning, range):
         return _range(body, [meaning.start, meaning.stop, meaning.step])
-    if isinstance(meaning, View) or (
-        isinstance(meaning, (Value, Reference)) and isinstance(meaning.type, (Array, Shaped))
-    ):
+    if _has_elements(meaning):
         return Elements(body, meaning)
     items = items_of(body, meaning)
     return Elements(body, as_array(body, items)) if items else _range(body, [0, 0, 1])
+
+
+def _has_elements(meaning: object) -> bool:
+    return (
+        isinstance(meaning.type, (Array, Shaped))
+        if isinstance(meaning, (Value, Reference))
+        else isinstance(meaning, View)
+    )
 
 
 def items_of(body: Body, meaning: object) -> list[object]:
@@ -137,9 +164,10 @@ def items_of(body: Body, meaning: object) -> list[object]:
         items = in_python(list, [meaning])
         assert isinstance(items, list)
         return [adopt(body, item) for item in items]
-    if not isinstance(meaning, (Run, View)) and not (
-        isinstance(meaning, (Value, Reference)) and isinstance(meaning.type, (Array, Shaped))
-    ):
+    if isinstance(meaning, Listed):
+        _use_up(body, meaning)
+        return items_of(body, meaning.items)
+    if not isinstance(meaning, Run) and not _has_elements(meaning):
         raise Fault("type-mismatch", f"{describe(meaning)} cannot be iterated over")
     run = as_run(body, meaning)
     count = run.count
@@ -147,6 +175,13 @@ def items_of(body: Body, meaning: object) -> list[object]:
         raise Fault("not-constant", "this needs a length that is known at compile time", "write a `for` loop")
     _check_count(count.integer)
     return [load(body, run.item(integer(count.type, index))) for index in range(count.integer)]
+
+
+def unpack(body: Body, meaning: object, count: int) -> list[object]:
+    items = items_of(body, load(body, meaning))
+    if len(items) != count:
+        raise Fault("type-mismatch", f"{len(items)} values cannot be unpacked into {count}")
+    return items
 
 
 def _check_count(count: object) -> None:

@@ -1,44 +1,28 @@
-"""Calls the user's functions. Each is translated once for each kind of arguments.
-
-The parts of an argument that are known at compile time, such as a type, a function or which array it is, belong to its
-kind. The rest become the parameters of the translated function.
-"""
+"""Calls the user's functions. Each is translated once for each kind of arguments."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any
 
-from gloam.core.textures import is_handle
-from gloam.core.types import FUNCTION, READ_WRITE, VOID, Array, Atomic, Struct, Type, Value
+from gloam.core.types import VOID, Type
+from gloam.front.python.arguments import Passing, bind_all, by_reference
 from gloam.front.python.body import Alias, Body, Hints
 from gloam.front.python.captures import read_attribute
-from gloam.front.python.conversions import adopt, coerce, concrete, unpacked
-from gloam.front.python.faults import Fault, Reported, RetryCall, unsupported
-from gloam.front.python.markers import Annotation, Marked, annotation_of, evaluated
+from gloam.front.python.conversions import concrete, unpacked
+from gloam.front.python.faults import Fault, Reported, RetryCall
+from gloam.front.python.markers import Marked, annotation_of, evaluated
 from gloam.front.python.meanings import (
     Closure,
-    Imported,
     Method,
     Reference,
-    Run,
     Variable,
-    View,
-    describe,
-    is_array,
-    is_static,
 )
-from gloam.front.python.memory import load, pointer_to
 from gloam.front.python.messages import stop_if_failed
 from gloam.front.python.names import assign, recursion
-from gloam.front.python.signs import sign_of
 from gloam.front.python.stage_values import VALUES
 from gloam.front.python.unit import Compilation, Specialised, Unit
-from gloam.ir.flow import place_of
-from gloam.ir.module import Global
 from gloam.source.limits import MAX_PARAMETERS, MAX_PYTHON_CALL_DEPTH, MAX_PYTHON_SPECIALISATIONS
-from gloam.source.report import Reporter, did_you_mean
 
 
 def closure_of(compilation: Compilation, function: FunctionType, marked: Marked | None) -> Closure:
@@ -95,164 +79,37 @@ def _forget(unit: Unit, errors: int, known: int) -> None:
 
 
 def call_closure(body: Body, closure: Closure, arguments: list[object], keywords: dict[str, object]) -> object:
-    definition, span = closure.definition, body.builder.span
-    if definition.node.args.vararg or definition.node.args.kwarg:
-        raise unsupported("call a function that takes `*` or `**` arguments", "name each parameter, or pass a tuple")
-    names = [each.arg for each in definition.parameters]
-    given = bind(definition.name, names, len(definition.positional), arguments, keywords)
-    for name in names:
-        if name not in given and name not in closure.defaults:
-            raise Fault("argument-count", f"`{definition.name}` needs an argument for `{name}`")
-    while True:
-        prepared = {
-            name: _prepared(body, closure, name, given[name] if name in given else adopt(body, closure.defaults[name]))
-            for name in names
-        }
-        passed: list[Value] = []
-        kind = tuple([_kind(body, each, passed) for each in [closure, *prepared.values()]])
-        callee = body.unit.specialised.get(kind) or _specialise(body, closure, prepared, kind)
-        if callee is not None:
+    span, given = body.builder.span, bind_all(body, closure, arguments, keywords)
+    mentions = body.sharing.mentions
+    while True:  # Only a translation shows what the function changes, and so how it must be passed.
+        references, body.sharing.mentions = by_reference(body, closure, given), list(mentions)
+        passing = Passing(body, closure, given, references)
+        callee = body.unit.specialised.get(passing.kind) or _specialise(body, passing)
+        if callee is not None and references == by_reference(body, closure, given):
             break
     if callee.has_errors:
         body.outcome.has_errors = True
         raise Reported()
+    body.sharing.repeated |= callee.sharing.returns_repeated
     if callee.constant:
         return callee.constant[0]
-    passed += [body.input(name, VALUES[name].type) for name in callee.inputs]
-    if len(passed) > MAX_PARAMETERS:
+    values = passing.values + [body.input(name, VALUES[name].type) for name in callee.inputs]
+    if len(values) > MAX_PARAMETERS:
         raise Fault("limit", f"a function can take at most {MAX_PARAMETERS} values")
     body.builder.span = span
-    result = body.builder.call(callee.function, passed)
+    result = body.builder.call(callee.function, values)
+    passing.note_effects(callee.sharing, result)
+    if callee.gives_literals:
+        body.from_literals[result] = span
     if callee.may_stop:
         stop_if_failed(body)
     return None if result.type is VOID else unpacked(body, result)
 
 
-def bind(
-    callee: str, names: list[str], positional: int, arguments: list[object], keywords: dict[str, object]
-) -> dict[str, object]:
-    if len(arguments) > positional:
-        raise Fault(
-            "argument-count", f"`{callee}` takes at most {positional} arguments by position, not {len(arguments)}"
-        )
-    given = dict(zip(names, arguments, strict=False))
-    for name, argument in keywords.items():
-        if name not in names:
-            raise Fault("argument-count", f"`{callee}` has no parameter `{name}`", did_you_mean(name, names))
-        if name in given:
-            raise Fault("argument-count", f"`{callee}` is given `{name}` twice")
-        given[name] = argument
-    return given
-
-
-def _prepared(body: Body, closure: Closure, name: str, argument: object) -> object:
-    """An argument as its parameter takes it. A struct that the function changes goes by reference."""
-    annotation = annotation_of(closure.annotations.get(name))
-    is_changed = name in closure.definition.changed
-    if annotation is not None and annotation.rank:
-        return _checked_array(body, argument, annotation)
-    if isinstance(argument, Reference) and (annotation is None or annotation.type is argument.type):
-        if isinstance(argument.type, Atomic) or (is_changed and isinstance(argument.type, (Struct, Array))):
-            return argument
-    argument = load(body, argument)
-    if annotation is not None and not (isinstance(argument, Reference) and argument.type is annotation.type):
-        if argument is not None or closure.defaults.get(name, 0) is not None:
-            argument = coerce(body, argument, annotation.type)
-    if is_changed and isinstance(argument, (Value, list)):
-        value = concrete(body, argument)
-        return Reference(place_of(body.builder.variable(value)), value.type, None)
-    return argument
-
-
-def _checked_array(body: Body, argument: object, annotation: Annotation) -> object:
-    if isinstance(argument, list):
-        value = concrete(body, argument)
-        argument = Reference(place_of(body.builder.variable(value)), value.type, None)
-    element: Type = VOID
-    rank = 0
-    if isinstance(argument, View):
-        element, rank = argument.elements.store_type.element, argument.rank
-    elif isinstance(argument, Reference):
-        element = argument.type
-        while isinstance(element, Array) and element is not annotation.type:
-            element, rank = element.element, rank + 1
-    if rank != annotation.rank or annotation.type not in (element, element.element if element.has_atomic else element):
-        raise Fault("type-mismatch", f"expected {annotation!r}, but this is {describe(argument)}")
-    return argument
-
-
-def _kind(body: Body, argument: Any, passed: list[Value]) -> object:
-    """What a function must be specialised for. The values that remain are added to `passed`."""
-    if isinstance(argument, Value):
-        if is_handle(argument.type):
-            return argument
-        passed.append(argument)
-        return argument.type, sign_of(body, argument)
-    if isinstance(argument, Reference):
-        if _is_global(argument):
-            return argument.owner
-        passed.append(pointer_to(body, argument, not is_array(argument) and isinstance(argument.owner, Variable)))
-        return passed[-1].type, argument.owner if isinstance(argument.owner, Global) else None
-    if isinstance(argument, View):
-        passed += [argument.position] if argument.axis else []
-        return argument.elements, argument.axis
-    if isinstance(argument, Closure):
-        parts = [*argument.captured.values(), *argument.defaults.values()]
-        return argument.definition.node, argument.home, tuple([_kind(body, each, passed) for each in parts])
-    if isinstance(argument, Method):
-        return Method, _kind(body, (argument.function, argument.receiver), passed)
-    if isinstance(argument, (tuple, list)):
-        return type(argument), tuple([_kind(body, each, passed) for each in argument])
-    if isinstance(argument, Run):
-        raise unsupported("pass an iterator to a function", "pass its bounds or its array")
-    if isinstance(argument, Imported):
-        return argument.program, argument.name
-    if isinstance(argument, (int, float, str, range)):
-        return repr(argument)
-    body.unit.kept_alive.append(argument)
-    return id(argument)
-
-
-def _is_global(reference: Reference) -> bool:
-    return isinstance(reference.place.root, Global) and not reference.place.indices
-
-
-def _received(body: Body, caller: Body, argument: object, name: str) -> object:
-    """What an argument is inside the function. It takes parameters in the order in which `_kind` passes values."""
-    builder = body.builder
-    if isinstance(argument, Value):
-        if is_handle(argument.type):
-            return argument
-        parameter = builder.add_parameter(argument.type, name)
-        body.signs[parameter] = sign_of(caller, argument)
-        return parameter
-    if isinstance(argument, Reference) and not _is_global(argument):
-        owner = argument.owner if isinstance(argument.owner, Global) else None
-        space, access = (FUNCTION, READ_WRITE) if owner is None else (owner.space, owner.access)
-        pointer = builder.add_parameter(builder.types.pointer(space, argument.type, access), name)
-        return Reference(place_of(pointer), argument.type, owner)
-    if isinstance(argument, View) and argument.axis:
-        position = builder.add_parameter(argument.position.type, name)
-        return View(argument.elements, argument.shape, argument.axis, position)
-    if isinstance(argument, Closure):
-        closure = argument.capturing(
-            {key: _received(body, caller, each, key) for key, each in argument.captured.items()}
-        )
-        closure.defaults = {key: _received(body, caller, each, key) for key, each in argument.defaults.items()}
-        return closure
-    if isinstance(argument, Method):
-        return Method(
-            _received(body, caller, argument.function, name), _received(body, caller, argument.receiver, name)
-        )
-    if isinstance(argument, (tuple, list)) and not is_static(argument):
-        parts = [_received(body, caller, each, name) for each in argument]
-        return parts if isinstance(argument, list) else tuple(parts)
-    return argument
-
-
-def _specialise(body: Body, closure: Closure, arguments: dict[str, object], kind: object) -> Specialised | None:
+def _specialise(body: Body, passing: Passing) -> Specialised | None:
     """None if the function changes an argument that was prepared as a value."""
-    unit, definition = body.unit, closure.definition
+    unit, closure, arguments = body.unit, passing.closure, passing.arguments
+    definition = closure.definition
     # One function can be active twice without recursion, as in `apply(lambda x: apply(f, x), y)`.
     activation = definition.node, [_identity(each) for each in arguments.values() if _is_function(each)]
     if activation in unit.active:
@@ -265,25 +122,25 @@ def _specialise(body: Body, closure: Closure, arguments: dict[str, object], kind
 
     def start(hints: Hints) -> Body:
         callee = body.for_callee(closure, hints)
-        received = _received(callee, body, closure, "")
+        callee.result_meets_f64 = passing.meets_f64
+        received = passing.received(callee, closure, "")
         assert isinstance(received, Closure)
         callee.closure = received
         for name, argument in arguments.items():
-            bind_parameter(callee, name, _received(callee, body, argument, name), True)
+            bind_parameter(callee, name, passing.received(callee, argument, name), True)
         return callee
 
     errors = len(unit.diagnostics)
     unit.active.append(activation)
     try:
-        outcome = unit.specialised[kind] = translated(start).outcome
+        outcome = unit.specialised[passing.kind] = translated(start).outcome
     except RetryCall:
         return None
     finally:
         unit.active.pop()
     for diagnostic in unit.diagnostics[errors:]:
         if len(diagnostic.notes) < 4:
-            place = Reporter(unit.compilation.module.sources).place(body.builder.span)
-            diagnostic.note(f"`{definition.name}` is called here", place)
+            diagnostic.note(f"`{definition.name}` is called here", unit.place(body.builder.span))
     return outcome
 
 

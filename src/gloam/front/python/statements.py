@@ -7,23 +7,33 @@ from typing import Final
 
 from gloam.core import ops
 from gloam.core.constants import FALSE, TRUE, Constant, zero
-from gloam.core.types import BOOL, VOID, Type
+from gloam.core.types import BOOL, F32, F64, VOID, Type, Value
 from gloam.front.python.attributes import special_method
 from gloam.front.python.body import Alias, Body, Hints, Loop
 from gloam.front.python.calls import call
 from gloam.front.python.conversions import coerce, common_type, concrete, unpacked
 from gloam.front.python.definitions import count_assignments, count_target
-from gloam.front.python.expressions import condition, inner_function, locate, operate, unpack
+from gloam.front.python.expressions import condition, inner_function, locate, operate
 from gloam.front.python.faults import Diverged, Fault, Reported, growing_list, unsupported
 from gloam.front.python.markers import Intrinsic, annotation_of
-from gloam.front.python.meanings import Closure, Reference, Variable, describe, is_array, is_static
+from gloam.front.python.meanings import (
+    Closure,
+    Reference,
+    Variable,
+    describe,
+    is_array,
+    is_literal,
+    is_static,
+)
 from gloam.front.python.memory import load, store
 from gloam.front.python.messages import fail
 from gloam.front.python.names import assign
 from gloam.front.python.operators import OPERATORS
-from gloam.front.python.sequences import as_run
+from gloam.front.python.sequences import as_run, unpack
+from gloam.front.python.sharing import RESULT
 from gloam.front.python.signs import natural
 from gloam.front.python.specialisation import declared_result
+from gloam.front.python.staleness import first_fault
 from gloam.ir.flow import Place
 from gloam.ir.module import COMPUTE, WRITTEN_AS_FOR, WRITTEN_AS_WHILE, Block, Construct, Instruction
 
@@ -49,6 +59,9 @@ class Translator(Body):
     def evaluate(self, node: ast.expr) -> object:
         return load(self, locate(self, node))
 
+    def condition(self, node: ast.expr) -> Value:
+        return condition(self, node)
+
     def for_callee(self, closure: Closure, hints: Hints) -> Body:
         return Translator(self.unit, closure, hints)
 
@@ -65,6 +78,15 @@ class Translator(Body):
             self.builder.return_(None)
         for exit in self.early_exits if result is not VOID else []:
             exit.operands.append(zero(result))
+        self._check_copies()
+
+    def _check_copies(self) -> None:
+        # In debug mode no value is reused, so equal indices would not be known for equal.
+        fault = (
+            None if self.outcome.has_errors or self.has_new_hints or self.builder.debug else first_fault(self.sharing)
+        )
+        if fault is not None:
+            self.report(fault)
         for variable in self.names.values():
             if isinstance(variable, Variable) and variable.unread_change and not self.outcome.has_errors:
                 message = f"this changes `{variable.name}`, which is a copy, and nothing reads the change"
@@ -80,7 +102,9 @@ class Translator(Body):
             unit.depth = depth + 1
             builder.statement(self.definition.span(statement))
             try:
+                self.sharing.end_statement(builder.block)  # It may be the head of a loop, or the parameters.
                 self._statement(statement)
+                self.sharing.end_statement(builder.block)
             except Diverged:
                 if len(builder.frames) > frames:
                     self.report(unsupported("leave a function from within an expression", "give it a line of its own"))
@@ -146,7 +170,8 @@ class Translator(Body):
         meaning = load(self, source)
         for target in node.targets:
             self._assign(target, meaning, isinstance(source, Reference))
-            if isinstance(meaning, list) and isinstance(target, ast.Name) and target is not node.targets[-1]:
+            if target is not node.targets[-1] and isinstance(target, ast.Name) and not is_literal(meaning):
+                self.sharing.end_statement(self.builder.block)
                 meaning = self.evaluate(target)  # `a = b = [0, 0]` makes one list.
 
     def _assign(self, target: ast.expr, meaning: object, is_copy: bool) -> None:
@@ -216,7 +241,7 @@ class Translator(Body):
 
     def _if(self, node: ast.If) -> None:
         builder = self.builder
-        test = condition(self, node.test)
+        test = self.condition(node.test)
         if isinstance(test, Constant):
             self._block(node.body if test.integer else node.orelse)
             return
@@ -235,7 +260,7 @@ class Translator(Body):
 
     def _assert(self, node: ast.Assert) -> None:
         builder = self.builder
-        test = condition(self, node.test)
+        test = self.condition(node.test)
         if isinstance(test, Constant) and test.integer:
             return
         if isinstance(test, Constant) and not builder.frames and not isinstance(node.test, ast.Constant):
@@ -256,7 +281,7 @@ class Translator(Body):
             self._for(node, has_broken)
         else:
             self._begin_loop(node, [], has_broken, WRITTEN_AS_WHILE)
-            test = condition(self, node.test)
+            test = self.condition(node.test)
             if not isinstance(test, Constant) or not test.integer:
                 builder.break_if(builder.emit(ops.NOT, BOOL, [test]))
             self._block(node.body)
@@ -315,6 +340,7 @@ class Translator(Body):
         self.at(node.value or node)
         if self._is_constant_result(meaning):
             self.outcome.constant.append(meaning)
+            self.sharing.returns_repeated = self.sharing.repeated
             builder.return_(None)
         elif meaning is None:
             if self.result not in (None, VOID):
@@ -322,7 +348,26 @@ class Translator(Body):
             self.result = VOID
             builder.return_(None)
         else:
-            builder.return_(coerce(self, meaning, self._result_type(meaning)))
+            if not self.result_is_declared:
+                self._return_literals(meaning)
+            value = coerce(self, meaning, self._result_type(meaning))
+            self.sharing.note_assignment(RESULT, value.type, meaning)
+            self.sharing.end_statement(builder.block)
+            builder.return_(value)
+
+    def _return_literals(self, meaning: object) -> None:
+        """The literals in a result keep their digits, if the caller turns out to make an f64 of it."""
+        if isinstance(meaning, tuple):
+            for part in meaning:
+                self._return_literals(part)
+        elif self.result_meets_f64:
+            self.hints.in_f64.update([self.builder.span] if is_static(meaning) else [])
+            value = concrete(self, meaning)
+            self.keep_digits(value)
+            if value.type is F32:
+                self.reconsider(value, F64)
+        else:
+            self.outcome.gives_literals |= self.has_literals(meaning)
 
     def _is_constant_result(self, meaning: object) -> bool:
         is_called = bool(self.unit.active) and self.result is None

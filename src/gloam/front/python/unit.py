@@ -12,6 +12,7 @@ from gloam.front.python.definitions import Definition, Source, define
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import TYPES
 from gloam.front.python.meanings import Closure
+from gloam.front.python.sharing import Sharing
 from gloam.ir.module import Form, Function, Global, Instruction, Module
 from gloam.passes.link import Linker
 from gloam.source.diagnostic import ERROR, Diagnostic, Place
@@ -68,14 +69,17 @@ class Specialised:
         self.function = function
         self.inputs: list[str] = []
         self.constant: list[object] = []
+        self.sharing = Sharing(function)
+        self.gives_literals = False  # Its result has a float literal that was rounded for want of another type.
         self.may_stop = False  # An assertion in it can stop the invocation.
         self.has_errors = False
 
 
 class Message:
-    """A `print` or an `assert`. Each piece is text, or a type with the format that its value is given."""
+    """A `print`, or a failure with its `code`. Each piece is text, or a type with the format of its value."""
 
-    def __init__(self, span: int, pieces: list[str | tuple[Type, str]]) -> None:
+    def __init__(self, code: str, span: int, pieces: list[str | tuple[Type, str]]) -> None:
+        self.code = code
         self.span = span
         self.pieces = pieces
 
@@ -113,10 +117,13 @@ class Unit:
         self.has_raw = False
         self.foreign_types: dict[object, Type] = {}
 
+    def place(self, span: int) -> Place:
+        return place_of(self.compilation.module.sources, span)
+
     def report(self, fault: Fault, span: int, otherwise: Place | None) -> None:
-        place = place_of(self.compilation.module.sources, span) if span or otherwise is None else otherwise
-        diagnostic = Diagnostic(ERROR, fault.code, fault.message, place)
         if len(self.diagnostics) < MAX_ERRORS:
+            place = self.place(span) if span or otherwise is None else otherwise
+            diagnostic = Diagnostic(ERROR, fault.code, fault.message, place)
             self.diagnostics.append(diagnostic.help(fault.help) if fault.help else diagnostic)
 
     def variable(self, key: object, name: str, space: AddressSpace, type: Type, span: int) -> Global:

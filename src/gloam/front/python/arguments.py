@@ -1,0 +1,254 @@
+"""How arguments reach a function of the user's.
+
+The parts of an argument that are known at compile time, such as a type, a function or which array it is, belong to its
+kind, for which the function is specialised. The rest become parameters.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gloam.core.constants import Constant
+from gloam.core.textures import is_handle
+from gloam.core.types import FUNCTION, READ_WRITE, VOID, Array, Atomic, Struct, Type, Value
+from gloam.front.python.body import Body
+from gloam.front.python.conversions import adopt, coerce, concrete
+from gloam.front.python.faults import Fault, unsupported
+from gloam.front.python.markers import Annotation, annotation_of
+from gloam.front.python.meanings import Closure, Imported, Method, Reference, Run, Text, View, describe, is_static
+from gloam.front.python.memory import load, note_change, pointer_to
+from gloam.front.python.sharing import Mention, Sharing, may_overlap, spot_of
+from gloam.front.python.signs import sign_of
+from gloam.ir.flow import NO_INDICES, Place, place_of
+from gloam.ir.module import Global
+from gloam.source.report import did_you_mean
+
+
+def bind(
+    callee: str, names: list[str], positional: int, arguments: list[object], keywords: dict[str, object]
+) -> dict[str, object]:
+    if len(arguments) > positional:
+        message = f"`{callee}` takes at most {positional} arguments by position, not {len(arguments)}"
+        raise Fault("argument-count", message)
+    given = dict(zip(names, arguments, strict=False))
+    for name, argument in keywords.items():
+        if name not in names:
+            raise Fault("argument-count", f"`{callee}` has no parameter `{name}`", did_you_mean(name, names))
+        if name in given:
+            raise Fault("argument-count", f"`{callee}` is given `{name}` twice")
+        given[name] = argument
+    return given
+
+
+def bind_all(body: Body, closure: Closure, arguments: list[object], keywords: dict[str, object]) -> dict[str, object]:
+    """The argument or the default of each parameter, in order."""
+    definition = closure.definition
+    if definition.node.args.vararg or definition.node.args.kwarg:
+        raise unsupported("call a function that takes `*` or `**` arguments", "name each parameter, or pass a tuple")
+    names = [each.arg for each in definition.parameters]
+    given = bind(definition.name, names, len(definition.positional), arguments, keywords)
+    for name in names:
+        if name not in given and name not in closure.defaults:
+            raise Fault("argument-count", f"`{definition.name}` needs an argument for `{name}`")
+    return {name: given[name] if name in given else adopt(body, closure.defaults[name]) for name in names}
+
+
+def by_reference(body: Body, closure: Closure, given: dict[str, object]) -> set[str]:
+    """The parameters that the function changes, and those whose arguments it may change by another way."""
+    names = set(closure.definition.changed)
+    reached = [(name, _root(each)) for name, argument in [("", closure), *given.items()] for each in _places(argument)]
+    for name, argument in given.items():
+        if isinstance(argument, Reference):
+            root = _root(argument)
+            others = [other for other, each in reached if each is root and other != name]
+            if isinstance(root, Global):
+                is_exposed = bool(others) and root in body.unit.written
+            else:
+                is_exposed = any(
+                    other in closure.definition.changed or not _is_struct(given.get(other)) for other in others
+                )
+            names.update([name] if is_exposed else [])
+    return names
+
+
+def _is_struct(argument: object) -> bool:
+    return isinstance(argument, Reference) and isinstance(argument.type, Struct)
+
+
+def _root(place: Reference | View) -> object:
+    if isinstance(place, View):
+        return place.elements
+    return place.owner if isinstance(place.owner, Global) else place.place.root
+
+
+def _parts(argument: object) -> list[object]:
+    """The meanings that another is made of."""
+    if isinstance(argument, Closure):
+        return [*argument.captured.values(), *argument.defaults.values()]
+    if isinstance(argument, Method):
+        return [argument.function, argument.receiver]
+    if isinstance(argument, Text):
+        return list(argument.pieces)
+    return list(argument) if isinstance(argument, (tuple, list)) else []
+
+
+def _places(argument: object) -> list[Reference | View]:
+    if isinstance(argument, (Reference, View)):
+        return [argument]
+    return [place for part in _parts(argument) for place in _places(part)]
+
+
+class Passing:
+    """The arguments of one call. `values` are what is passed, and `kind` is all else that the callee depends on.
+
+    Not every target lets two pointers reach one variable, so places in the same one go as it and their indices.
+    """
+
+    def __init__(self, body: Body, closure: Closure, given: dict[str, object], references: set[str]) -> None:
+        self.body = body
+        self.closure = closure
+        self.arguments = {name: self._prepared(name, each, name in references) for name, each in given.items()}
+        everything = [closure, *self.arguments.values()]
+        roots = [_root(each) for each in _places(everything)]
+        self.joint = {root for root in roots if not isinstance(root, Global) and roots.count(root) > 1}
+        self.values: list[Value] = []
+        self.pointers: list[tuple[Reference, int]] = []  # Each with the position of its value.
+        self.positions: dict[object, int] = {}  # Of the roots in `joint`.
+        self.meets_f64 = body.builder.span in body.hints.in_f64  # Its result does.
+        self.kind = self._kind(everything), self.meets_f64
+
+    def _prepared(self, name: str, argument: object, is_reference: bool) -> object:
+        body, closure = self.body, self.closure
+        annotation = annotation_of(closure.annotations.get(name))
+        if annotation is not None and annotation.rank:
+            return _checked_array(self._in_memory(argument) if isinstance(argument, list) else argument, annotation)
+        if isinstance(argument, Reference) and (annotation is None or annotation.type is argument.type):
+            if isinstance(argument.type, Atomic) or (is_reference and isinstance(argument.type, (Struct, Array))):
+                return argument
+        argument = load(body, argument)
+        if annotation is not None and not (isinstance(argument, Reference) and argument.type is annotation.type):
+            if argument is not None or closure.defaults.get(name, 0) is not None:
+                argument = coerce(body, argument, annotation.type)
+        is_changed = name in closure.definition.changed
+        return self._in_memory(argument) if is_changed and isinstance(argument, (Value, list)) else argument
+
+    def _in_memory(self, argument: object) -> Reference:
+        """It is a variable with no name, which may be a copy of one that has."""
+        body = self.body
+        value = concrete(body, argument)
+        reference = Reference(place_of(body.builder.variable(value)), value.type, None)
+        body.sharing.note_temporary(body.builder.block, reference, argument)
+        return reference
+
+    def _kind(self, argument: Any) -> object:
+        if isinstance(argument, Value):
+            if is_handle(argument.type):
+                return argument
+            self.values.append(argument)
+            return argument.type, sign_of(self.body, argument)
+        if isinstance(argument, Reference):
+            return argument.owner if _is_global(argument) else self._pointer(argument)
+        if isinstance(argument, View):
+            self.values += [argument.position] if argument.axis else []
+            return argument.elements, argument.axis
+        if isinstance(argument, (Closure, Method, Text, tuple, list)):
+            which = (argument.definition.node, argument.home) if isinstance(argument, Closure) else type(argument)
+            return which, tuple([self._kind(part) for part in _parts(argument)])
+        if isinstance(argument, Run):
+            raise unsupported("pass an iterator to a function", "pass its bounds, its array or a list of it")
+        if isinstance(argument, Imported):
+            return argument.program, argument.name
+        if isinstance(argument, (int, float, str, range)):
+            return repr(argument)
+        self.body.unit.kept_alive.append(argument)
+        return id(argument)
+
+    def _pointer(self, reference: Reference) -> object:
+        body, root, owner = self.body, _root(reference), reference.owner
+        position = self.positions.setdefault(root, len(self.values)) if root in self.joint else len(self.values)
+        self.pointers.append((reference, position))
+        if root not in self.joint:
+            self.values.append(pointer_to(body, reference, False))
+            return self.values[position].type, owner if isinstance(owner, Global) else None
+        if position == len(self.values):
+            place = Place(reference.place.root, NO_INDICES)
+            self.values.append(pointer_to(body, Reference(place, place.type, owner), False))
+        path = [each.integer if isinstance(each, Constant) else self._kind(each) for each in reference.place.indices]
+        return position, self.values[position].type, tuple(path)
+
+    def received(self, callee: Body, argument: object, name: str) -> object:
+        """What an argument is inside the function. It takes parameters in the order in which values were passed."""
+        builder = callee.builder
+        if isinstance(argument, Value) and not is_handle(argument.type):
+            parameter = builder.add_parameter(argument.type, name)
+            callee.signs[parameter] = sign_of(self.body, argument)
+            callee.sharing.note_parameter(parameter)
+            return parameter
+        if isinstance(argument, Reference) and not _is_global(argument):
+            return self._received_pointer(callee, argument, name)
+        if isinstance(argument, View) and argument.axis:
+            position = builder.add_parameter(argument.position.type, name)
+            return View(argument.elements, argument.shape, argument.axis, position)
+        if is_static(argument):
+            return argument
+        if isinstance(argument, Closure):
+            closure = argument.capturing(
+                {key: self.received(callee, each, key) for key, each in argument.captured.items()}
+            )
+            closure.defaults = {key: self.received(callee, each, key) for key, each in argument.defaults.items()}
+            return closure
+        parts: list[Any] = [self.received(callee, part, name) for part in _parts(argument)]
+        if isinstance(argument, (Method, Text)):
+            return Text(parts) if isinstance(argument, Text) else Method(parts[0], parts[1])
+        return parts if isinstance(argument, list) else tuple(parts) if isinstance(argument, tuple) else argument
+
+    def _received_pointer(self, callee: Body, reference: Reference, name: str) -> Reference:
+        builder, parameters = callee.builder, callee.function.body.parameters
+        position = self.positions.get(_root(reference))
+        if position is None:
+            owner = reference.owner if isinstance(reference.owner, Global) else None
+            space, access = (FUNCTION, READ_WRITE) if owner is None else (owner.space, owner.access)
+            pointer = builder.add_parameter(builder.types.pointer(space, reference.type, access), name)
+            return Reference(place_of(pointer), reference.type, owner)
+        if position == len(parameters):
+            builder.add_parameter(self.values[position].type, name)
+        path: list[Value] = [
+            each if isinstance(each, Constant) else builder.add_parameter(each.type, "")
+            for each in reference.place.indices
+        ]
+        return Reference(Place(parameters[position], path), reference.type, None)
+
+    def note_effects(self, callee: Sharing, result: Value) -> None:
+        """Tells the caller what the callee read, changed and kept of its objects."""
+        body, parameters = self.body, callee.function.body.parameters
+        sharing, builder = body.sharing, body.builder
+        copied = [each for each in [sharing.take_mention(value) for value in self.values] if each is not None]
+        sources = copied + [reference for reference, _ in self.pointers]
+        for reference in [each for each, at in self.pointers if parameters[at] in callee.changed_roots]:
+            if any(may_overlap(spot_of(each), spot_of(reference)) for each in copied):
+                what = "change an argument that the function also has in a tuple, or from the function around it"
+                raise unsupported(what, "give the function a parameter for each")
+            note_change(body, reference, False)
+            if callee.keeps_argument:
+                sharing.note_kept(builder.block, reference, sources)
+        for reference in sources:  # It may have read them after its changes.
+            sharing.note_read(builder.block, builder.span, reference, None)
+        sharing.mentions += [Mention(result, each) for each in sources] if callee.returns_argument else []
+
+
+def _is_global(reference: Reference) -> bool:
+    return isinstance(reference.place.root, Global) and not reference.place.indices
+
+
+def _checked_array(argument: object, annotation: Annotation) -> object:
+    element: Type = VOID
+    rank = 0
+    if isinstance(argument, View):
+        element, rank = argument.elements.store_type.element, argument.rank
+    elif isinstance(argument, Reference):
+        element = argument.type
+        while isinstance(element, Array) and element is not annotation.type:
+            element, rank = element.element, rank + 1
+    if rank != annotation.rank or annotation.type not in (element, element.element if element.has_atomic else element):
+        raise Fault("type-mismatch", f"expected {annotation!r}, but this is {describe(argument)}")
+    return argument

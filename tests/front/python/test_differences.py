@@ -1,0 +1,327 @@
+"""Where a shader could differ from Python, it gives Python's result or an error."""
+
+import copy
+import os
+import random
+import re
+import textwrap
+
+import numpy as np
+import pytest
+from front.python.kernels import check_on_all_targets, imported, mapped
+
+import gloam
+from gloam import lang as gl
+
+HEAD = """
+import copy
+from gloam import lang as gl
+@gl.struct
+class P:
+    x: int
+    y: int = 0
+    def bump(self):
+        self.x += 1
+    def moved(self):
+        return P(self.x + 1, self.y)
+@gl.struct
+class Box:
+    p: P
+    n: int
+    items: gl.FixedArray[int, 2]
+def same(p): return p
+def add(a, b):
+    a.x += b.x
+    a.y += b.x
+def exchange(a, b): a.x, b.y = b.y + 1, a.x + b.x
+def shift(a, b):
+    a[0] = b[1]
+    a[1] = b[0]
+def fill(items): items[0] = 7
+def fill_box(box): fill(box.items)
+def put(box, p): box.p = p
+def through(p):
+    q = p
+    q.x += 1
+    return q.x
+def first(items, p):
+    items[0].x = 9
+    return p.x
+def rows(): return [[0, 0]] * 2 if len([gl.global_id().x]) else None
+def sort(ps):
+    for i in range(1, len(ps)):
+        key, j = ps[i], i
+        while j > 0 and ps[j - 1].x < key.x:
+            ps[j] = ps[j - 1]
+            j -= 1
+        ps[j] = key
+    return ps[0].x + ps[1].x
+@gl.compute
+def kernel(out: gl.Array[int]):
+    out[gl.global_id().x] = f(gl.global_id().x)
+def f(x):
+    p, ps = P(x), [P(k) for k in range(3)]
+"""
+AS_IN_PYTHON = """
+add(p, p) | return p.y
+exchange(p, p) | return p.x * 10 + p.y
+add(ps[x % 3], ps[1]) | return ps[1].y + ps[2].y
+exchange(ps[x % 3], ps[x % 2]) | return ps[0].x + 10 * ps[0].y + 100 * ps[1].y
+items = [x, 5] | shift(items, items) | return items[0] * 10 + items[1]
+return sort(ps) + ps[2].x
+return first(ps, ps[x % 2])
+box = Box(P(0), 0, [x, x]) | fill_box(box) | return box.items[0]
+q = p | q.x += 1 | return q.x
+q = copy.copy(p) | q.x += 1 | return q.x + p.x
+box = Box(p, 0, [0, 0]) | box.n = 4 | return box.n + p.x
+box = Box(p, 0, [0, 0]) | other = copy.deepcopy(box) | other.p.x = 8 | return p.x + other.p.x
+q = p.moved() | q.bump() | return q.x + p.x
+q = p | p = P(3) | q.x += 5 | return p.x + q.x
+q = p | if x: |   q.x = 5 |   return q.x | return p.x
+for i in range(3): |   q = ps[i] |   q.x += x |   ps[i] = q | return ps[1].x
+for i in range(3): |   q = P(i) |   q.y = x |   ps[i] = q | ps[0].x += 1 | return ps[0].x + ps[1].y
+best = ps[0] | for q in ps: |   if q.x <= x: best = q | return best.x
+a, b = [x, 0], [0, 0] | for i in range(3): |   b[0] = a[0] + i |   a, b = b, a | return a[0] + b[0]
+a, b = [x, 0], [0, 0] | for i in range(3): |   b[0] = a[0] + i |   t = a |   a = b |   b = t | return a[0] + b[0]
+q = P(7) | p, q = q, p | p.x += 1 | return p.x + q.x
+ps[x % 3], ps[0] = ps[0], ps[x % 3] | ps[1].x += 5 | return ps[0].x + ps[1].x
+t = ps[x % 3] | ps[x % 3] = ps[x % 2] | ps[x % 2] = t | ps[1].x += 5 | return ps[0].x + ps[1].x
+grid = [[0] * 2 for _ in range(2)] | grid[0][0] = x | return grid[1][0]
+a = [x, 1] | grid = [list(a), list(a)] | grid[0][0] = 9 | return a[0] + grid[1][0]
+def step(k): |   ps[0].x += 1 |   return k >= x | return any(step(k) for k in range(3)) + 10 * ps[0].x
+def step(k): |   ps[0].x += 1 |   return k < x | return all(step(k) for k in range(3)) + 10 * ps[0].x
+pairs = zip(range(x), ps) | for k, q in pairs: x += k * q.x | return x
+for k in (j * j for j in range(3)): x += k | return x
+if x > 1: y = x | return y if x > 1 else 0
+"""
+REFUSED = """
+q = p | q.x += 1 | return q.x + p.x  # change `p` too
+q = p | p.bump() | return q.x  # change `q` too
+q = r = P(x) | q.x = 1 | return q.x + r.x  # change `r` too
+q = same(p) | q.x += 1 | return q.x + p.x  # change `p` too
+q = p if x else ps[0] | q.x = 7 | return q.x + ps[0].x  # change `ps` too
+q = ps[x % 3] | q.x = 7 | return q.x + ps[1].x  # change `ps` too
+box = Box(p, 0, [0, 0]) | box.p.x = 4 | return p.x  # change `p` too
+box = Box(P(0), 0, [0, 0]) | put(box, p) | p.x = 4 | return box.p.x  # change `box` too
+return through(p) + p.x  # the caller's `p`
+same(p).bump() | return p.x  # change `p` too
+q = p | for i in range(2): |   x += p.x |   q.x += 1 | return x + q.x  # change `p` too
+for i in range(3): ps[i] = p | ps[0].x = 5 | return ps[1].x  # one object
+ps[1] = ps[0] | ps[0].x = 5 | return ps[1].x  # one object
+a = [x, 1] | b = a | b[0] = 5 | x = a[0] + b[0] | a = [0, 0] | return x  # change `a` too
+a = [x, 1] | pair = (a, 2) | a[0] = 5 | return pair[0][0]  # change `pair` too
+a = [x, 1] | grid = [a, [0, 0]] | grid[0][0] = 5 | return a[0]  # change `a` too
+grid = [[0] * 2] * 2 | grid[0][0] = x | return grid[1][0]  # one object
+many = [P(0)] * 2 | many[0].x = x | return many[1].x  # one object
+grid = rows() | grid[0][0] = x | return grid[1][0]  # one object
+def inner(q): |   q.x += 1 |   return p.x | return inner(p)  # from the function around it
+z = zip([1, 2], [3, 4]) | return sum(a for a, b in z) + sum(b for a, b in z)  # an iterator twice
+z = reversed(range(x)) | for i in range(2): |   for k in z: x += k | return x  # an iterator twice
+g = (x * k for k in range(3)) | x += 1 | return sum(g)  # as they are needed
+for k in (ps[0].x for _ in range(2)): ps[0].x += k | return 0  # as they are needed
+if x > 1: y = x | return y  # `y` is read before it is assigned
+for i in range(x): pass | return i  # `i` is read before it is assigned
+return 2 ** (x - 2)  # a power of -2 is a float
+return int(gl.u32(x) + 0x7FFFFFFF)  # 2147483648 does not fit
+"""
+
+
+def module_for(case, folder):
+    path = folder / "case.py"
+    path.write_text(HEAD + textwrap.indent(case.replace(" | ", "\n"), "    "))
+    return imported(path)
+
+
+@pytest.mark.parametrize("case", AS_IN_PYTHON.strip().split("\n"))
+def test_as_in_python(case, tmp_path, device):
+    module = module_for(case, tmp_path)
+    assert mapped(module.f, range(5), device=device) == [module.f(x) for x in range(5)]
+
+
+def test_arguments_that_overlap_suit_every_target(tmp_path):
+    case = "exchange(ps[x % 3], ps[1]) | add(p, p) | a = [x, 5] | shift(a, a) | return ps[0].x + p.y + a[1]"
+    check_on_all_targets(module_for(case, tmp_path).kernel.shader)
+
+
+@pytest.mark.parametrize("case", REFUSED.strip().split("\n"))
+def test_refused(case, tmp_path):
+    with pytest.raises(gloam.ShaderError) as raised:
+        module_for(case, tmp_path).kernel.launch(np.zeros(5, np.int32), threads=5, device="cpu")
+    assert case.partition("# ")[2] in raised.value.diagnostics[0].message
+
+
+OBJECTS = ["p", "q", "ps[0]", "ps[1]", "ps[x % 3]", "ps[i]", "box.p"]
+STEPS = """
+A = B; A = B; A = P(x); A = B.moved(); A = same(B); A = copy.copy(B); A, B = B, A; A = B if x > 2 else C; A.x += 3
+A.y = B.x + 1; A.bump(); add(A, B); exchange(A, B); put(box, A); box = Box(A, 0, [0, 0]); ps = [A, P(1), B]
+x += first(ps, A); x += A.x; x += through(A)"""
+
+
+def random_case(numbers):
+    lines = ["q, box, i = P(5), Box(P(6), 0, [0, 0]), 2"]
+    for _ in range(3):
+        head = numbers.choice(["if True:", "if True:", "if x % 2:", "for i in range(3):"])
+        lines.append(head)
+        for step in numbers.choices(STEPS.strip().replace("\n", "; ").split("; "), k=numbers.randint(1, 2)):
+            for letter, chosen in zip("ABC", numbers.choices(OBJECTS, k=3), strict=True):
+                step = re.sub(rf"\b{letter}\b", chosen, step)
+            lines.append(f"  {step}")
+    return " | ".join(
+        [*lines, "return x + " + " + ".join(f"{each}.x * 7 + {each}.y" for each in numbers.sample(OBJECTS, 2))]
+    )
+
+
+def test_random_uses_of_structs_give_pythons_result_or_an_error(tmp_path):
+    count, compared = 8 * int(os.environ.get("GLOAM_TEST_SEEDS", 6)), 0
+    for seed in range(count):
+        case, out = random_case(random.Random(seed)), np.zeros(5, np.int32)
+        (tmp_path / str(seed)).mkdir()
+        module = module_for(case, tmp_path / str(seed))
+        try:
+            module.kernel.launch(out, threads=5, device="cpu")
+        except gloam.ShaderError as error:
+            assert {each.code for each in error.diagnostics} <= {"changed-copy", "unsupported"}, case
+            continue
+        assert out.tolist() == [module.f(x) for x in range(5)], case
+        compared += 1
+    assert compared > count // 3
+
+
+@gl.struct
+class Pair:
+    x: int
+    y: int
+
+
+def test_elements_of_a_buffer(device):
+    def add(a, b):
+        a.x += b.x
+        a.y += b.x
+
+    @gl.compute
+    def twice(pairs: gl.Array[Pair], other: int):
+        add(pairs[0], pairs[other])
+        old = copy.copy(pairs[1])
+        pairs[1].x = 0
+        pairs[1].y = old.x
+
+    @gl.compute
+    def stale(pairs: gl.Array[Pair]):
+        old = pairs[1]
+        pairs[1].x = 0
+        pairs[1].y = old.x
+
+    pairs = np.array([(1, 0), (5, 0)], Pair.dtype)
+    twice.launch(pairs, 0, threads=1, device=device)
+    assert pairs.tolist() == [(2, 2), (0, 5)]
+    with pytest.raises(gloam.ShaderError, match="change `old` too"):
+        stale.launch(pairs, threads=1, device=device)
+
+
+def test_int_of_a_u32(device):
+    assert mapped(lambda x: int(x) - 5, [3, 2**31 - 1], np.uint32, np.int32, device) == [-2, 2**31 - 6]
+    with pytest.raises(gloam.ShaderError, match=r"invocation \(1, 0, 0\): 4000000000 does not fit"):
+        mapped(lambda x: int(x) // 2, [3, 4_000_000_000], np.uint32, np.int32, device)
+
+
+def chosen(x):
+    if x > 1:
+        return 0.1
+    return 0.3
+
+
+def assigned(x):
+    weight = 0.0
+    if x > 1:
+        weight = 0.1
+    return weight
+
+
+def listed(x):
+    weights, grid = [0.1, 0.7], [[0.0] * 2 for _ in range(2)]
+    grid[1][0] = 0.3
+    return weights[int(x) - 1] * x + grid[1][int(x) - 1] * x
+
+
+def paired(x):
+    if x > 1:
+        return 0.1, 2
+    return 0.7, 3
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: chosen(x) * x,
+        lambda x: (lambda y: chosen(y))(x) * x,
+        lambda x: (lambda y: 0.1 if y > 1 else 0.3)(x) * x,
+        lambda x: assigned(x) * x,
+        lambda x: paired(x)[0] * x,
+        listed,
+    ],
+)
+def test_literals_keep_their_digits_through_results_and_lists(function):
+    assert mapped(function, [1, 2], np.float64) == pytest.approx([function(1.0), function(2.0)], rel=1e-14)
+
+
+class Setting:
+    __slots__ = ["value"]
+
+    def __str__(self):
+        return "s" * self.value
+
+    __repr__ = __str__
+
+    def __len__(self):
+        return self.value - 1
+
+    def __index__(self):
+        return self.value
+
+    def __neg__(self):
+        return -self.value
+
+    def __eq__(self, other):
+        return self.value == other
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda given: len(str(given)),
+        lambda given: len(f"{given} {given!r}"),
+        lambda given: len(repr([given])),
+        lambda given: len(given),
+        lambda given: 5 if given else 6,
+        lambda given: -given,
+        lambda given: given == 2,
+        lambda given: given in (2, 3),
+        lambda given: (4, 5, 6)[given],
+    ],
+)
+def test_what_a_captured_object_gives_does_not_go_stale(use):
+    setting, out = Setting(), np.zeros(1, np.int32)
+
+    @gl.compute
+    def kernel(out: gl.Array[int]):
+        out[0] = use(setting)
+
+    for setting.value in (1, 2):
+        kernel.launch(out, threads=1, device="cpu")
+        assert out[0] == use(setting)
+    assert kernel.shader is kernel.shader
+
+
+def test_a_printed_object_and_an_f_string_that_is_passed_on(capsys):
+    setting = Setting()
+
+    def show(text):
+        print(setting, text)
+
+    @gl.compute
+    def kernel():
+        show(f"at {gl.global_id().x + 4:02}")
+
+    for setting.value in (1, 2):
+        kernel.launch(threads=1, device="cpu")
+    assert capsys.readouterr().out == "s at 04\nss at 04\n"
