@@ -6,7 +6,8 @@ import io
 import linecache
 import sys
 import traceback
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
@@ -15,12 +16,13 @@ from gloam.front.program import Program
 from gloam.front.python.markers import Marked
 from gloam.lang.decorators import Compiled, Function, compile_shader
 from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place, ShaderError
+from gloam.source.pause import compiling
 
 MODULE_NAME = "__gloam_shaders__"  # Not `__main__`, so that a script does not start its own work.
 
 
 def analyse(text: str | bytes, path: str) -> Program:
-    """The entry points at the top of the file, and its functions that can be compiled without a caller."""
+    """The entry points of the file, and its functions that need no caller. It is called within `compiling`."""
     functions: dict[str, Marked] = {}
     for name, value in vars(_run(text, path)).items():
         if isinstance(value, Compiled) and value.__gloam_marked__ not in functions.values():
@@ -43,7 +45,7 @@ def _run(text: str | bytes, path: str) -> ModuleType:
     try:
         source = decode_source(text) if isinstance(text, bytes) else text.removeprefix("\ufeff")
         linecache.cache[path] = len(source), None, io.StringIO(source, None).readlines(), path
-        with redirect_stdout(sys.stderr):  # Standard output may be the compiled shader.
+        with _unpaused(), redirect_stdout(sys.stderr):  # Standard output may be the compiled shader.
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except ShaderError:
         raise
@@ -53,6 +55,16 @@ def _run(text: str | bytes, path: str) -> ModuleType:
         sys.path.remove(folder)
         linecache.cache.pop(path, None)
     return module
+
+
+@contextmanager
+def _unpaused() -> Iterator[None]:
+    """The file gets the interpreter as the user set it. Python's own compiler can crash under a compile's limits."""
+    compiling.__exit__()
+    try:
+        yield
+    finally:
+        compiling.__enter__()
 
 
 def _home_of(path: str) -> tuple[str, str]:
@@ -69,6 +81,8 @@ def _failure(error: BaseException, path: str) -> Diagnostic:
         return Diagnostic(
             ERROR, "syntax", error.msg, Place(path, error.lineno or 0, column, excerpt, column - 1, column)
         )
+    if isinstance(error, RecursionError) and "compil" in str(error):
+        return Diagnostic(ERROR, "limit", "an expression is nested too deeply for Python to compile", Place(path))
     lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == path]
     excerpt = linecache.getline(path, lines[-1]).rstrip() if lines else ""
     start = len(excerpt) - len(excerpt.lstrip())

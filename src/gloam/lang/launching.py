@@ -24,7 +24,7 @@ from gloam.front.python.unit import HIDDEN
 from gloam.lang.decorators import program_of
 from gloam.lang.logs import Logs
 from gloam.shader.reflection.dtypes import dtype_of, element_dtype
-from gloam.source.diagnostic import ERROR, Diagnostic, ShaderError
+from gloam.source.diagnostic import refusal
 
 if TYPE_CHECKING:
     from gloam.lang.decorators import Kernel
@@ -85,7 +85,7 @@ def _extent(name: str, given: Extent) -> list[int]:
 
 
 def _refuse(root: Root, span: int, code: str, message: str, help: str) -> NoReturn:
-    raise ShaderError([Diagnostic(ERROR, code, message, root.unit.place(span)).help(help)])
+    raise refusal(root.unit.place(span), code, message, help)
 
 
 def _check_extent(root: Root, extent: list[int], is_guarded: bool) -> None:

@@ -24,7 +24,7 @@ class KernelAssertionError(ShaderError, AssertionError):
     """An `assert` in a kernel failed."""
 
 
-class Record(NamedTuple):
+class Logged(NamedTuple):
     invocation: tuple[int, ...]
     message: Message
     text: str
@@ -52,7 +52,7 @@ class Logs:
         if failures:
             raise self._error(failures[0], len({each.invocation for each in failures}) - 1)
 
-    def _error(self, first: Record, others: int) -> ShaderError:
+    def _error(self, first: Logged, others: int) -> ShaderError:
         code = first.message.code
         message = f"{'the assertion' if code == ASSERTION else 'this'} failed in invocation {first.invocation}"
         problem = Diagnostic(
@@ -65,14 +65,14 @@ class Logs:
     def _is_full(self, name: str) -> bool:
         return HIDDEN + name in self.buffers and int(self.buffers[HIDDEN + name][0]) > CAPACITIES[name]
 
-    def _records(self, name: str) -> list[Record]:
+    def _records(self, name: str) -> list[Logged]:
         log = self.buffers.get(HIDDEN + name, np.zeros(1, np.uint32))
         reader, records = _Reader(log[1 : 1 + int(log[0])]), []
         while reader.position < len(reader.words) and reader.words[reader.position]:
             number, *invocation = reader.take(HEADER_WORDS).tolist()
             message = self.unit.messages[number - 1]
             text = "".join(each if isinstance(each, str) else reader.text(*each) for each in message.pieces)
-            records.append(Record(tuple(invocation), message, text))
+            records.append(Logged(tuple(invocation), message, text))
         return sorted(records, key=lambda record: record.invocation[::-1])
 
 

@@ -40,5 +40,7 @@ MAX_DEBUGGED_LOOP_PASSES: Final = 100_000
 MAX_PYTHON_DEPTH: Final = 512  # Of expressions and blocks, through all the calls that lead to them.
 MAX_PYTHON_CALL_DEPTH: Final = 64
 MAX_PYTHON_SPECIALISATIONS: Final = 10_000  # Copies of functions for different arguments, in one entry point.
+MAX_PYTHON_STEPS: Final = 1_000_000  # Expressions translated and items written out, for one entry point.
+MAX_PYTHON_BITS: Final = 1 << 16  # Of an integer that is computed at compile time.
 MAX_PRINTED_WORDS: Final = 1024  # In one printed value.
 MAX_LOG_WORDS: Final = 1 << 20  # Printed by one launch.

@@ -15,7 +15,19 @@ from gloam.front.python.body import Body
 from gloam.front.python.conversions import adopt, coerce, concrete
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import Annotation, annotation_of
-from gloam.front.python.meanings import Closure, Imported, Method, Reference, Run, Text, View, describe, is_static
+from gloam.front.python.meanings import (
+    Closure,
+    Imported,
+    Method,
+    Reference,
+    Run,
+    Text,
+    View,
+    contents,
+    describe,
+    is_global,
+    is_static,
+)
 from gloam.front.python.memory import load, note_change, pointer_to
 from gloam.front.python.sharing import Mention, Sharing, may_overlap, spot_of
 from gloam.front.python.signs import sign_of
@@ -81,21 +93,10 @@ def _root(place: Reference | View) -> object:
     return place.owner if isinstance(place.owner, Global) else place.place.root
 
 
-def _parts(argument: object) -> list[object]:
-    """The meanings that another is made of."""
-    if isinstance(argument, Closure):
-        return [*argument.captured.values(), *argument.defaults.values()]
-    if isinstance(argument, Method):
-        return [argument.function, argument.receiver]
-    if isinstance(argument, Text):
-        return list(argument.pieces)
-    return list(argument) if isinstance(argument, (tuple, list)) else []
-
-
 def _places(argument: object) -> list[Reference | View]:
     if isinstance(argument, (Reference, View)):
         return [argument]
-    return [place for part in _parts(argument) for place in _places(part)]
+    return [place for part in contents(argument) for place in _places(part)]
 
 
 class Passing:
@@ -147,13 +148,13 @@ class Passing:
             self.values.append(argument)
             return argument.type, sign_of(self.body, argument)
         if isinstance(argument, Reference):
-            return argument.owner if _is_global(argument) else self._pointer(argument)
+            return argument.owner if is_global(argument) else self._pointer(argument)
         if isinstance(argument, View):
             self.values += [argument.position] if argument.axis else []
             return argument.elements, argument.axis
         if isinstance(argument, (Closure, Method, Text, tuple, list)):
             which = (argument.definition.node, argument.home) if isinstance(argument, Closure) else type(argument)
-            return which, tuple([self._kind(part) for part in _parts(argument)])
+            return which, tuple([self._kind(part) for part in contents(argument)])
         if isinstance(argument, Run):
             raise unsupported("pass an iterator to a function", "pass its bounds, its array or a list of it")
         if isinstance(argument, Imported):
@@ -184,7 +185,7 @@ class Passing:
             callee.signs[parameter] = sign_of(self.body, argument)
             callee.sharing.note_parameter(parameter)
             return parameter
-        if isinstance(argument, Reference) and not _is_global(argument):
+        if isinstance(argument, Reference) and not is_global(argument):
             return self._received_pointer(callee, argument, name)
         if isinstance(argument, View) and argument.axis:
             position = builder.add_parameter(argument.position.type, name)
@@ -197,7 +198,7 @@ class Passing:
             )
             closure.defaults = {key: self.received(callee, each, key) for key, each in argument.defaults.items()}
             return closure
-        parts: list[Any] = [self.received(callee, part, name) for part in _parts(argument)]
+        parts: list[Any] = [self.received(callee, part, name) for part in contents(argument)]
         if isinstance(argument, (Method, Text)):
             return Text(parts) if isinstance(argument, Text) else Method(parts[0], parts[1])
         return parts if isinstance(argument, list) else tuple(parts) if isinstance(argument, tuple) else argument
@@ -234,10 +235,6 @@ class Passing:
         for reference in sources:  # It may have read them after its changes.
             sharing.note_read(builder.block, builder.span, reference, None)
         sharing.mentions += [Mention(result, each) for each in sources] if callee.returns_argument else []
-
-
-def _is_global(reference: Reference) -> bool:
-    return isinstance(reference.place.root, Global) and not reference.place.indices
 
 
 def _checked_array(argument: object, annotation: Annotation) -> object:

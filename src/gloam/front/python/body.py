@@ -12,13 +12,13 @@ from typing import NoReturn
 from gloam.core import ops
 from gloam.core.constants import TRUE, Constant, zero
 from gloam.core.types import BOOL, FUNCTION, READ_WRITE, VOID, Type, Value
-from gloam.front.python.faults import Fault, Reported
+from gloam.front.python.faults import Fault, Reported, too_deep
 from gloam.front.python.markers import TYPES
 from gloam.front.python.meanings import Closure, Reference, Variable, is_static, loses_digits
 from gloam.front.python.unit import Specialised, Unit
 from gloam.ir.flow import NO_INDICES, FlowBuilder, Local, Place, named, place_of
 from gloam.ir.module import Block, Function, Instruction
-from gloam.source.limits import MAX_STATEMENT_DEPTH
+from gloam.source.limits import MAX_PYTHON_DEPTH, MAX_STATEMENT_DEPTH
 
 
 class Hints:
@@ -100,11 +100,22 @@ class Body:
         self.unit.report(fault, fault.span or self.builder.span, None)
         self.outcome.has_errors = True
 
+    def spend(self, steps: int) -> None:
+        self.unit.spend(steps, self.builder.span)
+
+    def deeper(self, node: ast.expr) -> None:
+        """The caller undoes it when it has translated the node."""
+        unit = self.unit
+        unit.depth += 1
+        if unit.depth > MAX_PYTHON_DEPTH:
+            self.at(node)
+            raise too_deep()
+        self.spend(1)
+
     def check_nesting(self) -> None:
         if len(self.builder.frames) >= MAX_STATEMENT_DEPTH:
-            raise Fault(
-                "limit", f"branches and loops can be nested at most {MAX_STATEMENT_DEPTH} deep, counting `elif`"
-            )
+            message = f"branches and loops can be nested at most {MAX_STATEMENT_DEPTH} deep, counting `elif`"
+            raise Fault("limit", message)
 
     def leave(self) -> Instruction:
         """Returns with a result that does not matter."""
@@ -150,6 +161,11 @@ class Body:
         variable = Instruction(self.builder.new_id(), ops.VARIABLE, pointer, [zero(type)], 0, self.builder.span)
         self.function.body.instructions.insert(0, variable)
         return place_of(named(variable, name))
+
+    def in_memory(self, name: str, value: Value) -> Reference:
+        place = self.memory(name, value.type)
+        self.builder.write(place, value)
+        return Reference(place, value.type, None)
 
     def temporary(self, initial: Value, depth: int) -> Place:
         """An unnamed variable, as if it had been declared inside only `depth` of the open constructs."""

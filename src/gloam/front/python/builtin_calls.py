@@ -39,13 +39,7 @@ from gloam.front.builtins import (
 )
 from gloam.front.lower_builtins import lower_builtin
 from gloam.front.python.body import Body
-from gloam.front.python.conversions import (
-    coerce,
-    common_scalar,
-    convert,
-    float_for,
-    parts_of,
-)
+from gloam.front.python.conversions import coerce, common_scalar, convert, float_for, parts_of
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import whole_number
 from gloam.front.python.meanings import Reference, describe, is_array, is_literal
@@ -85,6 +79,8 @@ _VOCABULARY: Final = Vocabulary(
 WITHOUT_F64: Final = frozenset(
     "acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan tanh exp exp2 log log2 pow degrees radians".split()
 )
+# How many of the last arguments are u32s, for which a signed integer passes.
+UNSIGNED_ARGUMENTS: Final = dict.fromkeys(LANE_OPS, 1) | {ops.EXTRACT_BITS: 2, ops.INSERT_BITS: 2}
 _signatures: Final[dict[Builtin, list[Signature]]] = {}
 _resolutions: Final[dict[tuple[Builtin, tuple[Type, ...]], Resolution | None]] = {}
 
@@ -104,9 +100,12 @@ def resolve(builtin: Builtin, given: list[Type]) -> Resolution | None:
     if key not in _resolutions:
         overloads = [signature.match(given, False) for signature in _signatures_of(builtin)]
         found = [Resolution(builtin, each.parameters, each.result, builtin.immediate) for each in overloads if each]
-        lacks_f64 = builtin.op.name in WITHOUT_F64 and any(type.scalar is F64 for type in given)
-        _resolutions[key] = found[0] if found and not lacks_f64 else None
+        _resolutions[key] = found[0] if found and not _lacks_f64(builtin, given) else None
     return _resolutions[key]
+
+
+def _lacks_f64(builtin: Builtin, given: list[Type]) -> bool:
+    return builtin.op.name in WITHOUT_F64 and any(type.scalar is F64 for type in given)
 
 
 def _type_of(argument: object) -> Type:
@@ -132,8 +131,7 @@ def call_builtin(body: Body, name: str, arguments: list[object]) -> object:
     if builtin.matching == BY_POINTER:
         return _through_pointer(body, name, builtin, arguments)
     op = builtin.op
-    unsigned = 1 if op in LANE_OPS else 2 if op is ops.EXTRACT_BITS or op is ops.INSERT_BITS else 0
-    for index in range(max(len(arguments) - unsigned, 1), len(arguments)):
+    for index in range(max(len(arguments) - UNSIGNED_ARGUMENTS.get(op, 0), 1), len(arguments)):
         arguments[index] = coerce(body, arguments[index], U32)
     resolution = resolve(builtin, [_type_of(each) for each in arguments])
     if resolution is None and builtin.matching == BY_SIGNATURE and all(is_number(each) for each in arguments):
@@ -170,7 +168,7 @@ def _resolve_promoted(body: Body, builtin: Builtin, arguments: list[object]) -> 
 
 def _no_overload(name: str, builtin: Builtin, arguments: list[object]) -> Fault:
     given = [_type_of(each) for each in arguments]
-    if builtin.op.name in WITHOUT_F64 and any(type.scalar is F64 for type in given):
+    if _lacks_f64(builtin, given):
         return Fault("no-overload", f"devices have no `{name}` of f64", "convert the argument with `gl.f32(...)`")
     forms = texture_forms(builtin, given) if builtin.matching == BY_TEXTURE else list(builtin.texts)
     legend = ", where anyN<T> is T or vecN<T>" if "anyN" in forms[0] else ""

@@ -18,11 +18,12 @@ from gloam.front.python.arguments import bind
 from gloam.front.python.asm.block import inline_spirv
 from gloam.front.python.body import Body
 from gloam.front.python.builtin_calls import BUILTINS, call_builtin
+from gloam.front.python.captures import check_bits, in_python
 from gloam.front.python.comprehensions import quantified
 from gloam.front.python.constructors import construct
-from gloam.front.python.conversions import adopt, coerce, concrete, mismatch, unpacked
+from gloam.front.python.conversions import ITEMS_A_STEP, adopt, coerce, concrete, mismatch, unpacked
 from gloam.front.python.faults import Fault, unsupported
-from gloam.front.python.markers import Intrinsic, annotation_of, marked_of
+from gloam.front.python.markers import Intrinsic, annotation_of, marked_of, whole_number
 from gloam.front.python.meanings import Closure, Imported, Method, Reference, describe, is_static
 from gloam.front.python.memory import load, pointer_to
 from gloam.front.python.messages import note_barrier, print_
@@ -32,12 +33,14 @@ from gloam.front.python.specialisation import call_closure, closure_of
 from gloam.front.python.stage_values import BY_FUNCTION, require_stage, stage_value
 from gloam.ir.module import COMPUTE, FRAGMENT
 from gloam.passes.link import Linker
+from gloam.source.limits import MAX_CONSTRUCTED
 from gloam.source.report import did_you_mean
 
 # Python's functions that have no effect and read nothing but their arguments, beside those of `library`.
 PURE: Final = frozenset("bin chr complex format hex ord repr sorted str".split())
 TAKING_PLACES: Final = frozenset(["asm", *[name for name, row in BUILTINS.items() if row.matching == BY_POINTER]])
 ITERATORS: Final = frozenset(["enumerate", "zip", "reversed"])
+NOT_FOR_PYTHON: Final = frozenset("breakpoint type isinstance pop popitem clear update setdefault".split())
 NUMPY_NAMES: Final = {"absolute": "abs", "minimum": "min", "maximum": "max", "power": "pow", "rint": "round"}
 
 
@@ -146,7 +149,9 @@ def _library_call(
     is_math = package == "math" or (package == "numpy" and type(callee).__name__ == "ufunc")
     is_known = is_math or package == "_operator" or (is_python and (name in library.PYTHON or name in PURE))
     owner = getattr(callee, "__self__", None)
-    if (is_known or isinstance(owner, (int, float, str, tuple, dict))) and _is_for_python(name, arguments, keywords):
+    if (is_known or isinstance(owner, (int, float, str, tuple, dict))) and _is_for_python(
+        body, name, arguments, keywords
+    ):
         is_lazy = name in ITERATORS or (isinstance(owner, dict) and name in ("items", "keys", "values"))
         result = body.unit.captures.compute(partial(_computed, callee, is_lazy), [arguments, keywords])
         return Listed(body, items_of(body, result), False) if name in ITERATORS else adopt(body, result)
@@ -169,9 +174,17 @@ def _computed(callee: Any, is_lazy: bool, arguments: list[object], keywords: dic
     return list(result) if is_lazy else result
 
 
-def _is_for_python(name: str, arguments: list[object], keywords: dict[str, object]) -> bool:
-    is_special = name in ("breakpoint", "type", "isinstance", "pop", "popitem", "clear", "update", "setdefault")
-    return not is_special and is_static(arguments) and is_static(list(keywords.values()))
+def _is_for_python(body: Body, name: str, arguments: list[object], keywords: dict[str, object]) -> bool:
+    """Whether Python can make the call now, and soon be done with it."""
+    if name in NOT_FOR_PYTHON or not is_static(arguments) or not is_static(list(keywords.values())):
+        return False
+    if name == "factorial":
+        check_bits(max([each for each in arguments if isinstance(each, int)], default=0))
+    lengths = [whole_number(in_python(len, [each]), "a length") for each in arguments if isinstance(each, range)]
+    if name in ITERATORS and max(lengths, default=0) > MAX_CONSTRUCTED:
+        return False
+    body.spend(0 if name == "len" else sum(lengths) // ITEMS_A_STEP)
+    return not (name == "pow" and len(arguments) == 2 and all(isinstance(each, int) for each in arguments))
 
 
 def _from_library(

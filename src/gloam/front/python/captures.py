@@ -10,6 +10,8 @@ from typing import Any, Final
 
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import Typed, is_numpy, record_of
+from gloam.front.python.meanings import size_of
+from gloam.source.limits import MAX_PYTHON_BITS, MAX_PYTHON_STEPS
 
 ABSENT: Final = object()
 MAX_DEPTH: Final = 32  # Of containers. What lies deeper is too deep to be a constant of a shader.
@@ -42,11 +44,20 @@ def in_python(function: Callable[..., object], arguments: Any) -> object:
     """Computes at compile time."""
     try:
         result = function(*arguments)
+    except Fault:
+        raise
     except Exception as error:
         raise Fault("constant-evaluation", f"{type(error).__name__}: {error}") from None
     if isinstance(result, complex):
         raise Fault("constant-evaluation", f"the result, {result}, is not a real number")
+    if isinstance(result, int):
+        check_bits(result.bit_length())
     return result
+
+
+def check_bits(count: int) -> None:
+    if count > MAX_PYTHON_BITS:
+        raise Fault("limit", f"an integer constant can have at most {MAX_PYTHON_BITS} bits")
 
 
 class Capture:
@@ -65,6 +76,9 @@ class Captures:
         value = read(owner, key)
         place = id(owner), key if isinstance(key, str) and read is not read_item else repr([key])
         if place not in self._captures:
+            if isinstance(value, (tuple, list)) and size_of(value) > MAX_PYTHON_STEPS:
+                message = f"a captured list can have at most {MAX_PYTHON_STEPS} items in all, and cannot hold itself"
+                raise Fault("limit", message, "pass it to the kernel as a `gl.Array`")
             self._captures[place] = Capture(read, owner, key, value)
         return value
 

@@ -10,15 +10,15 @@ from gloam.core.constants import TRUE, Constant
 from gloam.core.types import BOOL
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.faults import Fault, unsupported
-from gloam.front.python.meanings import is_static
+from gloam.front.python.meanings import is_static, size_of
 from gloam.front.python.sequences import Listed, items_of, unpack
-from gloam.source.limits import MAX_CONSTRUCTED
 
 
 def comprehension(body: Body, node: ast.ListComp | ast.GeneratorExp) -> object:
     items: list[object] = []
     before = body.function.value_count
     _Clauses(body, node.generators, lambda: items.append(body.evaluate(node.elt))).run(0)
+    body.spend(size_of(items))
     if isinstance(node, ast.ListComp):
         return items
     return Listed(body, items, body.function.value_count > before or not is_static(items))
@@ -53,7 +53,6 @@ class _Clauses:
         self.body = body
         self.clauses = clauses
         self.visit = visit
-        self.choices = 0
 
     def run(self, level: int) -> None:
         if level == len(self.clauses):
@@ -63,9 +62,7 @@ class _Clauses:
         iterable = body.evaluate(clause.iter)
         body.at(clause.iter)
         items = items_of(body, iterable)
-        self.choices += len(items) if level + 1 == len(self.clauses) else 0
-        if self.choices > MAX_CONSTRUCTED:
-            raise Fault("limit", f"a comprehension can have at most {MAX_CONSTRUCTED} items", "write a `for` loop")
+        body.spend(len(items))
         names = [node.id for node in ast.walk(clause.target) if isinstance(node, ast.Name)]
         outer = {name: body.names[name] for name in names if name in body.names}
         try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, Final
 
 from gloam.core import ops
 from gloam.core.constants import FALSE, TRUE, Constant, integer, real, round_real, zero
@@ -26,6 +26,7 @@ from gloam.core.types import (
     with_scalar,
 )
 from gloam.front.python.body import Body
+from gloam.front.python.captures import in_python
 from gloam.front.python.faults import Fault, growing_list
 from gloam.front.python.markers import (
     NUMPY_SCALARS,
@@ -41,6 +42,8 @@ from gloam.front.python.markers import (
 from gloam.front.python.meanings import Reference, Run, View, describe, is_literal
 from gloam.front.python.signs import UNKNOWN, sign_of
 from gloam.source.limits import MAX_CONSTRUCTED
+
+ITEMS_A_STEP: Final = 4  # To take these from Python costs about what an expression does.
 
 
 def adopt(body: Body, value: Any) -> object:
@@ -144,23 +147,29 @@ def concrete(body: Body, meaning: object) -> Value:
 
 def _numpy_array(body: Body, array: Any) -> Value:
     scalar = _numpy_scalar(array)
-    _check_length(array.size)
+    check_length(array.size)
     if scalar is None:
         return as_array(body, array.tolist())
     return coerce(body, array.tolist(), array_of(scalar, list(array.shape)))
 
 
-def _check_length(length: int) -> None:
-    if length > MAX_CONSTRUCTED:
-        message = f"a constant can have at most {MAX_CONSTRUCTED} elements, but this has {length}"
-        raise Fault("limit", message, "pass it to the kernel as a `gl.Array`")
+def check_length(length: object) -> None:
+    if isinstance(length, int) and length > MAX_CONSTRUCTED:
+        message = f"at most {MAX_CONSTRUCTED} items can be written out, not {_brief(length)}"
+        raise Fault("limit", message, "write a `for` loop, or pass them to the kernel as a `gl.Array`")
+
+
+def listed(body: Body, sequence: Any) -> list[object]:
+    """The meanings of the items of a Python sequence."""
+    check_length(in_python(len, [sequence]))
+    body.spend(len(sequence) // ITEMS_A_STEP)
+    return [adopt(body, item) for item in sequence]
 
 
 def as_array(body: Body, items: list[object]) -> Value:
     if not items:
         raise growing_list()
-    _check_length(len(items))
-    items = [adopt(body, item) for item in items]
+    items = listed(body, items)
     return body.note_literals(coerce(body, items, array_of(common_type(body, items), [len(items)])), items)
 
 
@@ -299,6 +308,7 @@ def _has_same_parts(source: Type, target: Type) -> bool:
 
 
 def parts_of(body: Body, value: Value) -> list[object]:
+    body.spend(value.type.count)
     return [
         unpacked(body, body.pass_literals(value, body.builder.extract(value, index)))
         for index in range(value.type.count)

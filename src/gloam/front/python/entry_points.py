@@ -8,7 +8,6 @@ from gloam.core import textures
 from gloam.core.constants import i32, u32
 from gloam.core.types import (
     BOOL,
-    F32,
     HANDLE,
     I32,
     IMMEDIATE,
@@ -19,35 +18,25 @@ from gloam.core.types import (
     UNIFORM,
     VOID,
     WORKGROUP,
-    Scalar,
     Struct,
-    Type,
-    Vector,
     natural_struct,
-    vector,
     with_scalar,
 )
 from gloam.front.python.body import Body, Hints
 from gloam.front.python.conversions import convert, unpacked
 from gloam.front.python.faults import Fault
-from gloam.front.python.markers import TYPES, Annotation, Record, Slot, Tuple, annotation_of
+from gloam.front.python.markers import TYPES, Annotation, Tuple, annotation_of
 from gloam.front.python.meanings import Closure, View
 from gloam.front.python.memory import load, whole, with_atomics
 from gloam.front.python.specialisation import bind_parameter, translated
-from gloam.front.python.stage_values import VALUES, stop_spare_invocations
+from gloam.front.python.stage_values import stop_spare_invocations
 from gloam.front.python.statements import Translator
 from gloam.front.python.unit import HIDDEN, Unit
+from gloam.front.python.varyings import builtin_input, number_locations, varyings_of
 from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX, EntryPoint, Global, Varying
 
 MAX_SEPARATE_UNIFORMS: Final = 8  # WebGPU promises 12 uniform buffers, and a launch adds one.
 GATHERED: Final = "uniforms"
-POSITION: Final = vector(F32, 4)
-# The members that are built-in values by their names, with their types, by stage and by whether they are inputs.
-BUILTIN_MEMBERS: Final[dict[tuple[str, bool], dict[str, Type]]] = {
-    (VERTEX, False): {"position": POSITION},
-    (FRAGMENT, True): {"position": POSITION},
-    (FRAGMENT, False): {"frag_depth": F32, "sample_mask": U32},
-}
 _shapes: Final[dict[int, Struct]] = {}
 
 
@@ -148,7 +137,7 @@ class Interface:
         name, annotation = parameter.name, parameter.annotation
         if parameter.is_input:
             position = len(body.function.body.parameters)
-            self.inputs += self._varyings(name, annotation, position, True, parameter.span)
+            self.inputs += varyings_of(self.unit.stage, name, annotation, position, True, parameter.span)
             return unpacked(body, body.builder.add_parameter(annotation.type, name))
         variable = self.gathered.get(name) or self.unit.globals[name]
         if parameter.space is HANDLE:
@@ -163,35 +152,6 @@ class Interface:
         value = load(body, reference)
         return convert(body, value, BOOL) if annotation.type.is_bool else value
 
-    def _varyings(self, name: str, annotation: Annotation, position: int, is_input: bool, span: int) -> list[Varying]:
-        type = annotation.type
-        if not isinstance(type, Struct):
-            return [self._varying(name, annotation, is_input, span).at(position, -1)]
-        found = []
-        for index, member in enumerate(type.members):
-            inner = type.annotations[member.name] if isinstance(type, Record) else Annotation(member.type)
-            member_name = name if name and not index and isinstance(type, Tuple) else member.name
-            found.append(self._varying(member_name, inner, is_input, span).at(position, index))
-        return found
-
-    def _varying(self, name: str, annotation: Annotation, is_input: bool, span: int) -> Varying:
-        type, stage = annotation.type, self.unit.stage
-        varying = Varying(name, type)
-        builtin = BUILTIN_MEMBERS.get((stage, is_input), {}).get(name)
-        if builtin is not None:
-            if type is not builtin:
-                raise Fault("interface", f"`{name}` is a built-in value of {builtin.name}, not {type.name}", "", span)
-            varying.builtin = name
-        elif not isinstance(type, (Scalar, Vector)) or type.is_bool or type.scalar.size not in (2, 4):
-            instead = "for a value that the host sets, write `gl.Uniform[...]`" if is_input else ""
-            raise Fault("interface", f"{type.name} cannot pass from one stage to another", instead, span)
-        elif is_input == (stage == FRAGMENT):
-            varying.interpolation = "flat" if type.is_integer else annotation.interpolation or "perspective"
-            varying.sampling = "first" if varying.interpolation == "flat" else "center"
-        slot: Slot | None = annotation.slot
-        varying.location = -1 if slot is None or varying.builtin else slot.index
-        return varying
-
     def entry_point(self, name: str) -> EntryPoint | None:
         """None if the function has errors, which are among the unit's diagnostics."""
         unit = self.unit
@@ -201,36 +161,20 @@ class Interface:
         entry = EntryPoint(name, unit.stage, body.function)
         entry.workgroup_size = [u32(size) for size in unit.workgroup_size] if unit.stage == COMPUTE else []
         entry.preamble = unit.preamble
-        entry.inputs = self.inputs + [_builtin_input(body, each) for each in body.outcome.inputs]
+        entry.inputs = self.inputs + [builtin_input(body, each) for each in body.outcome.inputs]
         if body.function.result is not VOID:
             declared = annotation_of(self.closure.annotations.get("return")) or Annotation(body.function.result)
-            entry.outputs = self._varyings("position" if unit.stage == VERTEX else "", declared, 0, False, self.span)
+            first = "position" if unit.stage == VERTEX else ""
+            entry.outputs = varyings_of(unit.stage, first, declared, 0, False, self.span)
         if unit.stage == VERTEX and not any(each.builtin for each in entry.outputs):
             instead = "return a `gl.vec4f`, or a struct with a member `position: gl.vec4f`"
             raise Fault("interface", "a vertex shader must return a position", instead, self.span)
-        _number_locations(entry.inputs, self.span)
-        _number_locations(entry.outputs, self.span)
+        number_locations(entry.inputs, self.span)
+        number_locations(entry.outputs, self.span)
         unit.settle()
         entry.globals = list(unit.globals.values())
         _number_bindings(entry)
         return entry
-
-
-def _builtin_input(body: Body, name: str) -> Varying:
-    position = [each is body.inputs[name] for each in body.function.body.parameters].index(True)
-    varying = Varying(name, VALUES[name].type, position)
-    varying.builtin = name
-    return varying
-
-
-def _number_locations(varyings: list[Varying], span: int) -> None:
-    chosen = [each.location for each in varyings if each.location >= 0]
-    if len(set(chosen)) < len(chosen):
-        raise Fault("interface", "a location is used twice", "", span)
-    free = [number for number in reversed(range(len(varyings))) if number not in chosen]
-    for varying in varyings:
-        if not varying.builtin and varying.location < 0:
-            varying.location = free.pop()
 
 
 def _number_bindings(entry: EntryPoint) -> None:

@@ -18,24 +18,23 @@ from gloam.front.python.captures import in_python, read_attribute
 from gloam.front.python.comprehensions import comprehension
 from gloam.front.python.conversions import adopt, coerce, common_type, concrete, parts_of, truth, unpacked
 from gloam.front.python.definitions import Definition, FunctionNode
-from gloam.front.python.faults import Fault, Reported, unsupported
+from gloam.front.python.faults import Reported, unsupported
 from gloam.front.python.markers import Annotation, Record, annotation_of
 from gloam.front.python.meanings import Closure, Imported, describe, is_literal, is_static
 from gloam.front.python.memory import subscript
 from gloam.front.python.messages import formatted
 from gloam.front.python.names import assign, check_assigned, look_up, with_captures
 from gloam.front.python.operators import EQUAL, NOT_EQUAL, OPERATORS, Operator, binary, unary
-from gloam.front.python.sequences import items_of, refuse_generator
-from gloam.source.limits import MAX_PYTHON_DEPTH
+from gloam.front.python.sequences import displayed, items_of, refuse_generator
 
 Later = Callable[[], object]
 
-_GROWING: Final = "use a list of a fixed size, or a `gl.struct`"
+_FIXED: Final = "use a list of a fixed size, or a `gl.struct`"
 UNSUPPORTED: Final[dict[type, tuple[str, str]]] = {
-    ast.Dict: ("make a dict", _GROWING),
-    ast.DictComp: ("make a dict", _GROWING),
-    ast.Set: ("make a set", _GROWING),
-    ast.SetComp: ("make a set", _GROWING),
+    ast.Dict: ("make a dict", _FIXED),
+    ast.DictComp: ("make a dict", _FIXED),
+    ast.Set: ("make a set", _FIXED),
+    ast.SetComp: ("make a set", _FIXED),
     ast.Yield: ("yield", "write the results to an array"),
     ast.YieldFrom: ("yield", "write the results to an array"),
     ast.Starred: ("unpack with `*` here", "name each item"),
@@ -50,13 +49,9 @@ def locate(body: Body, node: ast.expr) -> object:
         return meaning
     if isinstance(node, ast.Constant):
         return node.value
-    unit = body.unit
-    unit.depth += 1
-    if unit.depth > MAX_PYTHON_DEPTH:
-        body.at(node)
-        raise Fault("limit", f"expressions and blocks can be nested at most {MAX_PYTHON_DEPTH} deep")
+    body.deeper(node)
     meaning = _compound(body, node)
-    unit.depth -= 1
+    body.unit.depth -= 1
     return meaning
 
 
@@ -79,7 +74,7 @@ def _compound(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.Compare):
         return _comparison(body, node, body.evaluate(node.left), 0)
     if isinstance(node, ast.Tuple):
-        return tuple(_items(body, node.elts))
+        return tuple(displayed(body, node.elts))
     if isinstance(node, ast.UnaryOp):
         return _unary(body, node)
     if isinstance(node, ast.BoolOp):
@@ -91,7 +86,7 @@ def _rarer(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.IfExp):
         return _conditional(body, node)
     if isinstance(node, ast.List):
-        return _items(body, node.elts)
+        return displayed(body, node.elts)
     if isinstance(node, (ast.ListComp, ast.GeneratorExp)):
         return comprehension(body, node)
     if isinstance(node, ast.JoinedStr):
@@ -129,16 +124,6 @@ def inner_function(body: Body, node: FunctionNode) -> Closure:
     annotations.append(("return", node.returns if isinstance(node, ast.FunctionDef) else None))
     closure.annotations = {name: body.evaluate(each) for name, each in annotations if each is not None}
     return closure
-
-
-def _items(body: Body, nodes: list[ast.expr]) -> list[object]:
-    items: list[object] = []
-    for node in nodes:
-        if isinstance(node, ast.Starred):
-            items += items_of(body, body.evaluate(node.value))
-        else:
-            items.append(body.evaluate(node))
-    return items
 
 
 def operate(body: Body, row: Operator, left: object, right: object) -> object:
@@ -200,7 +185,10 @@ def _logical(body: Body, node: ast.BoolOp, position: int, as_condition: bool) ->
     is_slight = _is_slight(node.values[position + 1], 2) and position + 2 == len(node.values)
 
     def rest() -> object:
-        return _logical(body, node, position + 1, as_condition)
+        body.deeper(node)
+        meaning = _logical(body, node, position + 1, as_condition)
+        body.unit.depth -= 1
+        return meaning
 
     if isinstance(node.op, ast.And):
         return choose(body, is_true, rest, lambda: FALSE if first is is_true else first, is_slight)
@@ -272,7 +260,10 @@ def _comparison(body: Body, node: ast.Compare, left: object, position: int) -> o
         return outcome
     is_slight = all(_is_slight(each, 1) for each in node.comparators[position + 1 :])
     test = truth(body, outcome)
-    return choose(body, test, lambda: _comparison(body, node, right, position + 1), lambda: False, is_slight)
+    body.deeper(node)
+    outcome = choose(body, test, lambda: _comparison(body, node, right, position + 1), lambda: False, is_slight)
+    body.unit.depth -= 1
+    return outcome
 
 
 def _compared(body: Body, operator: ast.cmpop, left: object, right: object) -> object:

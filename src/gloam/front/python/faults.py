@@ -3,6 +3,7 @@
 from mypy_extensions import mypyc_attr
 
 from gloam.source.files import NOWHERE
+from gloam.source.limits import MAX_PYTHON_DEPTH
 
 
 @mypyc_attr(native_class=False)
@@ -39,6 +40,10 @@ class RetryKernel(Exception):
 
 def unsupported(what: str, instead: str) -> Fault:
     return Fault("unsupported", f"a shader cannot {what}", instead)
+
+
+def too_deep() -> Fault:
+    return Fault("limit", f"expressions and blocks can be nested at most {MAX_PYTHON_DEPTH} deep")
 
 
 def growing_list() -> Fault:

@@ -9,20 +9,20 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import Constant, zero
 from gloam.core.terms import Term
-from gloam.core.types import BOOL, F32, F64, I32, I64, U32, VOID, Array, Scalar, Shaped, Value, Vector, with_scalar
+from gloam.core.types import BOOL, F32, F64, I32, I64, U32, Array, Scalar, Shaped, Value, Vector, with_scalar
 from gloam.front.python.body import Body
 from gloam.front.python.builtin_calls import call_builtin
 from gloam.front.python.captures import in_python
 from gloam.front.python.conversions import concrete, convert, truth
 from gloam.front.python.faults import Fault
-from gloam.front.python.markers import Annotation, annotation_of, shaped, type_of
+from gloam.front.python.markers import Annotation, annotation_of, outside_buffers, shaped, type_of
 from gloam.front.python.meanings import Reference, Run, describe, is_literal, is_static
 from gloam.front.python.memory import length_of, workgroup_memory
 from gloam.front.python.messages import require
 from gloam.front.python.operators import ADD, DIVIDE, FLOOR_DIVIDE, MODULO, POWER, binary, extreme, is_number
 from gloam.front.python.sequences import Reversed, Zipped, as_run, items_of, make_range
-from gloam.front.python.stage_values import require_stage
-from gloam.ir.module import COMPUTE, FRAGMENT, Instruction
+from gloam.front.python.stage_values import discard, require_stage
+from gloam.ir.module import COMPUTE, Instruction
 
 Arguments = list[object]
 
@@ -195,7 +195,7 @@ def _shared(body: Body, arguments: Arguments) -> object:
 
 
 def _local(body: Body, arguments: Arguments) -> object:
-    type = shaped(arguments[0], arguments[1:])
+    type = outside_buffers(shaped(arguments[0], arguments[1:]))
     if not type.is_constructible:
         raise Fault("type-mismatch", f"{type.name} cannot be a local variable")
     return zero(type)
@@ -212,12 +212,6 @@ def _bitcast(body: Body, arguments: Arguments) -> object:
     if not isinstance(type, (Scalar, Shaped)) or sizes[0] != sizes[1] or not sizes[0]:
         raise Fault("type-mismatch", f"the bits of {value.type.name} cannot be read as {type.name}")
     return body.builder.emit(ops.BITCAST, type, [value])
-
-
-def _discard(body: Body, arguments: Arguments) -> object:
-    require_stage(body, "discard", (FRAGMENT,))
-    body.builder.append(ops.DISCARD, VOID, [])
-    return None
 
 
 def _workgroup_size(body: Body, arguments: Arguments) -> object:
@@ -272,7 +266,7 @@ MATH: Final = {
 }
 INTRINSICS: Final = {
     "bitcast": Function(_bitcast, 2, 2),
-    "discard": Function(_discard, 0, 0),
+    "discard": Function(lambda body, given: discard(body), 0, 0),
     "local": Function(_local, 1, 256),
     "shared": Function(_shared, 2, 256),
     "workgroup_size": Function(_workgroup_size, 0, 0),

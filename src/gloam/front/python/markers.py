@@ -18,14 +18,14 @@ from gloam.core.types import (
     Matrix,
     Scalar,
     Struct,
-    StructBuilder,
     Type,
     TypeStore,
     Vector,
+    natural_struct,
 )
 from gloam.front.python.definitions import Source
 from gloam.front.python.faults import Fault
-from gloam.source.limits import MAX_TYPE_BYTES, MAX_TYPE_DEPTH
+from gloam.source.limits import MAX_ARRAY_COUNT, MAX_MEMBERS, MAX_TYPE_BYTES, MAX_TYPE_DEPTH
 
 # A struct is declared before any kernel that uses it is compiled, so all Python shaders share their types.
 TYPES: Final = TypeStore()
@@ -78,10 +78,9 @@ def tuple_of(parts: list[Type]) -> Tuple:
 
 
 def _lay_out(name: str, members: dict[str, Type]) -> Struct:
-    builder = StructBuilder()
-    for member, type in members.items():
-        builder.add(member, type)
-    laid_out = builder.finish(name)
+    if len(members) > MAX_MEMBERS:
+        raise Fault("limit", f"a struct or a tuple can have at most {MAX_MEMBERS} members", "use a list")
+    laid_out = natural_struct(name, members)
     _check_limits(laid_out)
     return laid_out
 
@@ -93,6 +92,15 @@ def array_of(element: Type, shape: list[int]) -> Type:
         element = TYPES.array(element, count)
         _check_limits(element)
     return element
+
+
+def outside_buffers(type: Type) -> Type:
+    inner = type
+    while isinstance(inner, Array):
+        if inner.count > MAX_ARRAY_COUNT:
+            raise Fault("limit", f"such an array can have at most {MAX_ARRAY_COUNT} elements", "pass a `gl.Array`")
+        inner = inner.element
+    return type
 
 
 def _check_limits(type: Type) -> None:

@@ -16,6 +16,7 @@ from gloam.front.python.markers import Marker, is_numpy
 from gloam.ir.flow import Place
 from gloam.ir.module import Global
 from gloam.source.files import NOWHERE
+from gloam.source.limits import MAX_PYTHON_STEPS, MAX_TYPE_DEPTH
 
 
 class Variable:
@@ -122,6 +123,36 @@ class Run:
 
 def is_literal(meaning: object) -> bool:
     return isinstance(meaning, (int, float))
+
+
+def is_global(reference: Reference) -> bool:
+    return isinstance(reference.place.root, Global) and not reference.place.indices
+
+
+def contents(meaning: object) -> list[object]:
+    """The meanings that another is made of."""
+    if isinstance(meaning, (tuple, list)):
+        return list(meaning)
+    if isinstance(meaning, Closure):
+        return [*meaning.captured.values(), *meaning.defaults.values()]
+    if isinstance(meaning, Method):
+        return [meaning.function, meaning.receiver]
+    return list(meaning.pieces) if isinstance(meaning, Text) else []
+
+
+def size_of(meaning: object) -> int:
+    """How many meanings it has within it, or some number above the limit if it is too large or too deep."""
+    size, level = 0, contents(meaning)
+    for _ in range(MAX_TYPE_DEPTH):
+        size += len(level)
+        below: list[object] = []
+        for each in level:
+            if not isinstance(each, (int, float, Value)) and size + len(below) <= MAX_PYTHON_STEPS:
+                below += contents(each)
+        if not below:
+            return size
+        level = below
+    return MAX_PYTHON_STEPS + 1
 
 
 def is_static(meaning: object) -> bool:

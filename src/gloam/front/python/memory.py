@@ -26,9 +26,9 @@ from gloam.core.types import (
 )
 from gloam.front.python.body import Body
 from gloam.front.python.captures import ABSENT, in_python, read_item
-from gloam.front.python.conversions import adopt, as_array, coerce, concrete, convert, unpacked
+from gloam.front.python.conversions import adopt, as_array, coerce, concrete, convert, listed, unpacked
 from gloam.front.python.faults import Fault, RetryCall, RetryKernel, unsupported
-from gloam.front.python.markers import TYPES, Marker, Shared, Tuple, is_numpy
+from gloam.front.python.markers import TYPES, Marker, Shared, Tuple, is_numpy, outside_buffers
 from gloam.front.python.meanings import Reference, Swizzle, Variable, View, describe, is_static
 from gloam.front.python.sharing import spot_of
 from gloam.front.python.signs import UNKNOWN, natural, sign_of
@@ -51,7 +51,7 @@ def workgroup_memory(body: Body, key: object, name: str, type: Type) -> Referenc
     unit = body.unit
     if unit.stage not in (COMPUTE, ""):
         raise Fault("stage", "only compute shaders have workgroup memory")
-    span = body.builder.span
+    span, type = body.builder.span, outside_buffers(type)
     return whole(unit.variable(key, name, WORKGROUP, with_atomics(type) if span in unit.hints.atomic else type, span))
 
 
@@ -209,7 +209,7 @@ def subscript(body: Body, base: object, index: object) -> object:
     if isinstance(base, View):
         return _within_view(body, base, index)
     if isinstance(base, (tuple, list, range)):
-        base = as_array(body, list(base))
+        base = as_array(body, listed(body, base))
     elif is_numpy(base):
         base = concrete(body, base)
     if not isinstance(base, (Value, Reference)) or not isinstance(base.type, (Array, Shaped, Tuple)):

@@ -17,10 +17,11 @@ from gloam.front.python.meanings import (
     Closure,
     Reference,
     Run,
-    Text,
     Variable,
     View,
+    contents,
     describe,
+    is_global,
     is_literal,
     is_static,
 )
@@ -29,6 +30,7 @@ from gloam.front.python.messages import require
 from gloam.front.python.sequences import refuse_generator
 from gloam.ir.module import Global
 from gloam.source.files import NOWHERE
+from gloam.source.limits import MAX_ERRORS
 from gloam.source.report import did_you_mean
 
 
@@ -50,7 +52,8 @@ def look_up(body: Body, name: str) -> object:
         found = captures.take(read_name, home.__globals__, name)
         found = vars(builtins).get(name, ABSENT) if found is ABSENT else found
     if found is ABSENT:
-        raise Fault("unknown-name", f"`{name}` is not defined", did_you_mean(name, [*body.names, *home.__globals__]))
+        known = [*body.names, *home.__globals__] if len(body.unit.diagnostics) < MAX_ERRORS else []
+        raise Fault("unknown-name", f"`{name}` is not defined", did_you_mean(name, known))
     return capture(body, found, name)
 
 
@@ -76,15 +79,11 @@ def _with_current_captures(body: Body, meaning: object) -> object:
 
 
 def _is_everlasting(meaning: object) -> bool:
-    if isinstance(meaning, Reference):
-        return isinstance(meaning.place.root, Global) and not meaning.place.indices
-    if isinstance(meaning, View):
-        return not meaning.axis
-    if isinstance(meaning, Closure):
-        return all(_is_everlasting(each) for each in [*meaning.captured.values(), *meaning.defaults.values()])
-    if isinstance(meaning, (tuple, list, Text)):
-        return all(_is_everlasting(each) for each in (meaning.pieces if isinstance(meaning, Text) else meaning))
-    return meaning.id < 0 if isinstance(meaning, Value) else not isinstance(meaning, Run)
+    if isinstance(meaning, (Reference, View)):
+        return is_global(meaning) if isinstance(meaning, Reference) else not meaning.axis
+    if isinstance(meaning, (Value, Run)):
+        return isinstance(meaning, Value) and meaning.id < 0
+    return all(_is_everlasting(each) for each in contents(meaning))
 
 
 def with_captures(body: Body, closure: Closure) -> Closure:
@@ -93,6 +92,7 @@ def with_captures(body: Body, closure: Closure) -> Closure:
     if definition in active:
         raise recursion(definition.name)
     used = {node.id: None for node in ast.walk(definition.node) if isinstance(node, ast.Name)}
+    body.spend(len(used))
     shared = [name for name in used if name in body.names or name in body.closure.captured]
     active.append(definition)
     try:

@@ -28,10 +28,11 @@ from gloam.core.types import (
     with_scalar,
 )
 from gloam.front.python.body import Body
-from gloam.front.python.captures import in_python
+from gloam.front.python.captures import check_bits, in_python
 from gloam.front.python.conversions import (
     adopt,
     cast_literal,
+    check_length,
     common_scalar,
     common_type,
     convert,
@@ -40,14 +41,12 @@ from gloam.front.python.conversions import (
     truth,
 )
 from gloam.front.python.faults import Fault, growing_list
-from gloam.front.python.meanings import Reference, describe, is_array, is_literal, is_static
+from gloam.front.python.meanings import Reference, describe, is_array, is_literal, is_static, size_of
 from gloam.front.python.messages import require
 from gloam.front.python.sharing import objects_in
 from gloam.front.python.signs import NATURAL, UNKNOWN, natural, sign_of
-from gloam.source.limits import MAX_CONSTRUCTED
 
 MAX_MULTIPLIED_POWER: Final = 1 << 32  # A constant power up to this is written as products.
-MAX_LITERAL_BITS: Final = 1 << 16
 
 
 class Operator:
@@ -152,22 +151,23 @@ def _modular(number: object, scalar: Type) -> object:
 
 
 def _without_values(body: Body, row: Operator, left: object, right: object) -> object:
-    are_sequences = isinstance(left, (tuple, list)) and isinstance(right, (tuple, list))
     if isinstance(left, tuple) and isinstance(right, tuple) and row.op.result == ops.BOOLEAN:
         if (row is EQUAL or row is NOT_EQUAL) and not (is_static(left) and is_static(right)):
             return _compare_tuples(body, row, left, right)
-    repeats = row is MULTIPLY and (isinstance(left, (tuple, list)) or isinstance(right, (tuple, list)))
-    if not (repeats or (row is ADD and are_sequences) or (is_static(left) and is_static(right))):
+    sequence, count = (right, left) if isinstance(left, int) else (left, right)
+    if row is MULTIPLY and isinstance(sequence, (tuple, list, str)) and isinstance(count, int):
+        check_length(count * len(sequence))
+        body.spend(max(count, 0) * size_of(sequence))
+        _note_repeated(body, sequence if count > 1 else [])
+        return sequence * count
+    if row is ADD and isinstance(left, (tuple, list)) and isinstance(right, (tuple, list)):
+        body.spend(len(left) + len(right))
+        return in_python(row.in_python, [left, right])
+    if not (is_static(left) and is_static(right)):
         raise _no_operator(row, [left, right])
-    amount = right if isinstance(right, int) else left if isinstance(left, int) and repeats else 0
-    grows = row.op is ops.SHIFT_LEFT or (row is POWER and isinstance(left, int) and abs(left) > 1)
-    if amount > (MAX_CONSTRUCTED if repeats else MAX_LITERAL_BITS) and (repeats or grows):
-        raise Fault("limit", "this constant is too large")
-    if not repeats and not (row is ADD and are_sequences):
-        return body.unit.captures.compute(row.in_python, [left, right])
-    if amount > 1 and repeats:
-        _note_repeated(body, left if isinstance(left, (tuple, list)) else right)
-    return in_python(row.in_python, [left, right])
+    if isinstance(left, int) and isinstance(right, int) and (row is POWER or row.op is ops.SHIFT_LEFT):
+        check_bits((abs(left).bit_length() - 1) * max(right, 0) if row is POWER else right)
+    return body.unit.captures.compute(row.in_python, [left, right])
 
 
 def _note_repeated(body: Body, items: Any) -> None:

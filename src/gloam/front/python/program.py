@@ -18,7 +18,7 @@ from gloam.front.python.unit import Compilation, KernelHints, Unit, Variant
 from gloam.ir.module import EntryPoint, Function, Global, Module
 from gloam.ir.reach import functions_reached
 from gloam.ir.uniformity import BARRIER, DERIVATIVE, SUBGROUP, divergent_collectives
-from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place, ShaderError, has_errors
+from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place, ShaderError, has_errors, refusal
 from gloam.source.limits import MAX_ERRORS
 
 # A subgroup operation has a meaning wherever it stands, though perhaps not the one that was meant.
@@ -104,8 +104,7 @@ class PythonProgram(Program):
     def lower(self, request: Request) -> Module:
         if request.constants:
             message = f"there is no override `{next(iter(request.constants))}`"
-            problem = Diagnostic(ERROR, "override", message, Place(self.paths[0]))
-            raise ShaderError([problem.help("the constants of a Python shader are its globals and closures")])
+            raise refusal(self.paths[0], "override", message, "a Python shader's constants are its globals")
         if request.debug and not self.compilation.debug and self.is_current():
             return PythonProgram(self.functions, self.variant, True).lower(request)
         roots = [self.roots[name] for name in (self.stages if request.roots is None else request.roots)]

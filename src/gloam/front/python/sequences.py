@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import ast
+
 from gloam.core import ops
 from gloam.core.constants import Constant, integer
 from gloam.core.types import BOOL, I32, Array, Scalar, Shaped, Type, Value
 from gloam.front.python.body import Body
 from gloam.front.python.captures import in_python
-from gloam.front.python.conversions import adopt, as_array, common_scalar, convert
+from gloam.front.python.conversions import as_array, check_length, common_scalar, convert, listed
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import is_numpy
-from gloam.front.python.meanings import Reference, Run, View, describe, is_static
+from gloam.front.python.meanings import Reference, Run, View, describe, is_static, size_of
 from gloam.front.python.memory import length_of, load, subscript
 from gloam.front.python.signs import NATURAL, natural, sign_of
-from gloam.source.limits import MAX_CONSTRUCTED
 
 
 class Range(Run):
@@ -160,10 +161,7 @@ def _has_elements(meaning: object) -> bool:
 def items_of(body: Body, meaning: object) -> list[object]:
     """The items of something whose length is known at compile time."""
     if isinstance(meaning, (tuple, list, range)) or is_numpy(meaning):
-        _check_count(in_python(len, [meaning]))
-        items = in_python(list, [meaning])
-        assert isinstance(items, list)
-        return [adopt(body, item) for item in items]
+        return listed(body, meaning)
     if isinstance(meaning, Listed):
         _use_up(body, meaning)
         return items_of(body, meaning.items)
@@ -173,8 +171,18 @@ def items_of(body: Body, meaning: object) -> list[object]:
     count = run.count
     if not isinstance(count, Constant):
         raise Fault("not-constant", "this needs a length that is known at compile time", "write a `for` loop")
-    _check_count(count.integer)
+    check_length(count.integer)
+    body.spend(count.integer)
     return [load(body, run.item(integer(count.type, index))) for index in range(count.integer)]
+
+
+def displayed(body: Body, nodes: list[ast.expr]) -> list[object]:
+    """The items of a list or a tuple as it is written."""
+    items: list[object] = []
+    for node in nodes:
+        items += items_of(body, body.evaluate(node.value)) if isinstance(node, ast.Starred) else [body.evaluate(node)]
+    body.spend(size_of(items))
+    return items
 
 
 def unpack(body: Body, meaning: object, count: int) -> list[object]:
@@ -182,8 +190,3 @@ def unpack(body: Body, meaning: object, count: int) -> list[object]:
     if len(items) != count:
         raise Fault("type-mismatch", f"{len(items)} values cannot be unpacked into {count}")
     return items
-
-
-def _check_count(count: object) -> None:
-    if isinstance(count, int) and count > MAX_CONSTRUCTED:
-        raise Fault("limit", f"at most {MAX_CONSTRUCTED} items can be written out, not {count}", "write a `for` loop")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from types import FunctionType
+from typing import Final
 
 from gloam.core.types import VOID, Type
 from gloam.front.python.arguments import Passing, bind_all, by_reference
@@ -23,6 +24,8 @@ from gloam.front.python.names import assign, recursion
 from gloam.front.python.stage_values import VALUES
 from gloam.front.python.unit import Compilation, Specialised, Unit
 from gloam.source.limits import MAX_PARAMETERS, MAX_PYTHON_CALL_DEPTH, MAX_PYTHON_SPECIALISATIONS
+
+STEPS_A_FUNCTION: Final = 50
 
 
 def closure_of(compilation: Compilation, function: FunctionType, marked: Marked | None) -> Closure:
@@ -59,6 +62,7 @@ def translated(start: Callable[[Hints], Body]) -> Body:
     while True:
         body = start(hints)
         unit = body.unit
+        body.spend(STEPS_A_FUNCTION)
         errors, depth, known = len(unit.diagnostics), unit.depth, len(unit.specialised)
         try:
             body.translate()

@@ -7,7 +7,7 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import composite, u32
 from gloam.core.terms import Term
-from gloam.core.types import BOOL, F32, I32, U32, UNIFORM, Type, Value, vector
+from gloam.core.types import BOOL, F32, I32, U32, UNIFORM, VOID, Type, Value, vector
 from gloam.front.python.body import Body
 from gloam.front.python.faults import Fault
 from gloam.front.python.signs import natural
@@ -48,6 +48,11 @@ BY_FUNCTION: Final = {key: name for name, value in VALUES.items() for key in (na
 def require_stage(body: Body, name: str, stages: tuple[str, ...]) -> None:
     if stages and body.unit.stage and body.unit.stage not in stages:
         raise Fault("stage", f"`{name}` is only for {' and '.join(stages)} shaders")
+
+
+def discard(body: Body) -> None:
+    require_stage(body, "discard", (FRAGMENT,))
+    body.builder.append(ops.DISCARD, VOID, [])
 
 
 def stage_value(body: Body, function: str) -> Value:

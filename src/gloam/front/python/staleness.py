@@ -10,13 +10,13 @@ from typing import Final
 
 from gloam.core import ops
 from gloam.core.types import Type, Value
+from gloam.front.python.body import Body
 from gloam.front.python.faults import Fault
 from gloam.front.python.sharing import (
     NO_TYPES,
     RESULT,
     Copy,
     Event,
-    Sharing,
     Spot,
     Types,
     container_of,
@@ -28,15 +28,16 @@ from gloam.front.python.sharing import (
 from gloam.ir.module import Block, Construct, Parameter
 
 REPEATED: Final = "make each with a comprehension, as in `[[0] * 4 for _ in range(4)]`, or with `copy.deepcopy(...)`"
+PAIRS_A_STEP: Final = 8  # To look at these costs about what an expression does.
 COPIED: Final = "write `copy.deepcopy(...)` where a copy is meant, or use one name throughout"
 
 
-def first_fault(sharing: Sharing) -> Fault | None:
-    """It also tells `sharing` what the function's result and arguments share."""
-    if not sharing.has_copies:
+def first_fault(body: Body) -> Fault | None:
+    """It also notes, for callers, what the function's result and arguments share."""
+    if not body.sharing.has_copies:
         return None
-    follower = Follower(sharing)
-    follower.block(sharing.function.body, State())
+    follower = Follower(body)
+    follower.block(body.function.body, State())
     return follower.fault
 
 
@@ -113,8 +114,9 @@ def _loosened(spot: Spot, loop: Construct) -> Spot:
 
 
 class Follower:
-    def __init__(self, sharing: Sharing) -> None:
-        self.sharing = sharing
+    def __init__(self, body: Body) -> None:
+        self.body = body
+        self.sharing = body.sharing
         self.fault: Fault | None = None
         self.heads: dict[Construct, State] = {}
         self.targets: dict[ops.Op, State] = {}  # What each kind of jump adds to.
@@ -151,6 +153,7 @@ class Follower:
 
     def _event(self, event: Event, state: State) -> None:
         reference = event.reference
+        self.body.spend((len(state.pairs) + len(state.stale)) // PAIRS_A_STEP)
         if reference is None:
             state.copy(event.copies)
         elif event.changed:

@@ -14,7 +14,7 @@ from gloam.front.python.calls import call
 from gloam.front.python.conversions import coerce, common_type, concrete, unpacked
 from gloam.front.python.definitions import count_assignments, count_target
 from gloam.front.python.expressions import condition, inner_function, locate, operate
-from gloam.front.python.faults import Diverged, Fault, Reported, growing_list, unsupported
+from gloam.front.python.faults import Diverged, Fault, Reported, growing_list, too_deep, unsupported
 from gloam.front.python.markers import Intrinsic, annotation_of
 from gloam.front.python.meanings import (
     Closure,
@@ -36,6 +36,7 @@ from gloam.front.python.specialisation import declared_result
 from gloam.front.python.staleness import first_fault
 from gloam.ir.flow import Place
 from gloam.ir.module import COMPUTE, WRITTEN_AS_FOR, WRITTEN_AS_WHILE, Block, Construct, Instruction
+from gloam.source.limits import MAX_PYTHON_DEPTH
 
 _OUTSIDE: Final = "a shader's results go into the arrays that it is given"
 UNSUPPORTED: Final[dict[type, tuple[str, str]]] = {
@@ -82,9 +83,7 @@ class Translator(Body):
 
     def _check_copies(self) -> None:
         # In debug mode no value is reused, so equal indices would not be known for equal.
-        fault = (
-            None if self.outcome.has_errors or self.has_new_hints or self.builder.debug else first_fault(self.sharing)
-        )
+        fault = None if self.outcome.has_errors or self.has_new_hints or self.builder.debug else first_fault(self)
         if fault is not None:
             self.report(fault)
         for variable in self.names.values():
@@ -100,8 +99,11 @@ class Translator(Body):
             if not builder.reachable:
                 break
             unit.depth = depth + 1
+            self.spend(1)
             builder.statement(self.definition.span(statement))
             try:
+                if depth >= MAX_PYTHON_DEPTH:
+                    raise too_deep()
                 self.sharing.end_statement(builder.block)  # It may be the head of a loop, or the parameters.
                 self._statement(statement)
                 self.sharing.end_statement(builder.block)

@@ -15,9 +15,9 @@ from gloam.front.python.meanings import Closure
 from gloam.front.python.sharing import Sharing
 from gloam.ir.module import Form, Function, Global, Instruction, Module
 from gloam.passes.link import Linker
-from gloam.source.diagnostic import ERROR, Diagnostic, Place
+from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
 from gloam.source.files import SourceFile, SourceMap
-from gloam.source.limits import MAX_ERRORS
+from gloam.source.limits import MAX_ERRORS, MAX_PYTHON_STEPS
 from gloam.source.report import place_of
 
 HIDDEN: Final = "gloam_"  # It starts the names of the variables that only `launch` knows of.
@@ -90,6 +90,7 @@ class KernelHints:
     def __init__(self) -> None:
         self.atomic: set[int] = set()
         self.synchronises = False
+        self.steps = 0
 
 
 class Unit:
@@ -119,6 +120,14 @@ class Unit:
 
     def place(self, span: int) -> Place:
         return place_of(self.compilation.module.sources, span)
+
+    def spend(self, steps: int, span: int) -> None:
+        """Calls, comprehensions and tuples can each multiply the work, so it is counted as a whole."""
+        self.hints.steps += steps
+        if self.hints.steps > MAX_PYTHON_STEPS:
+            message = f"an entry point can have at most {MAX_PYTHON_STEPS} expressions and items when it is written out"
+            instead = "write `for` loops, pass large tables as a `gl.Array`, and annotate parameters that take numbers"
+            raise ShaderError([*self.diagnostics, Diagnostic(ERROR, "limit", message, self.place(span)).help(instead)])
 
     def report(self, fault: Fault, span: int, otherwise: Place | None) -> None:
         if len(self.diagnostics) < MAX_ERRORS:

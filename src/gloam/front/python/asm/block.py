@@ -93,9 +93,7 @@ def _output(body: Body, name: str, type: Type, uses: Uses) -> object:
         raise wrong(f"an output cannot be {type.name}")
     if not uses.has_labels and name not in uses.pointers:
         return zero(type)
-    place = body.memory(name, type)
-    body.builder.write(place, zero(type))
-    return Reference(place, type, None)
+    return body.in_memory(name, zero(type))
 
 
 def _input(body: Body, node: ast.Call, name: str, meaning: object, uses: Uses) -> object:
@@ -115,11 +113,7 @@ def _input(body: Body, node: ast.Call, name: str, meaning: object, uses: Uses) -
     if isinstance(meaning, Global) or (is_literal(meaning) and not is_changed and name not in uses.pointers):
         return meaning
     value = concrete(body, load(body, meaning))
-    if name not in uses.pointers and not is_changed:
-        return value
-    place = body.memory(name, value.type)
-    body.builder.write(place, value)
-    return Reference(place, value.type, None)
+    return body.in_memory(name, value) if name in uses.pointers or is_changed else value
 
 
 def _result(body: Body, meaning: object) -> object:

@@ -13,7 +13,7 @@ from gloam.front.python.asm.instructions import carry_out, deliver
 from gloam.front.python.asm.reading import INFERRED, Line, Number
 from gloam.front.python.asm.scope import Scope, constant, wrong
 from gloam.front.python.faults import Fault
-from gloam.front.python.library import INTRINSICS
+from gloam.front.python.stage_values import discard
 from gloam.ir.flow import Place
 from gloam.ir.module import PREFER_BRANCHES, PREFER_FLAT
 from gloam.source.report import did_you_mean
@@ -208,20 +208,18 @@ class Flow:
         ):
             builder.break_if(test if if_true == self.open[-1].merge else builder.emit(ops.NOT, BOOL, [test]))
             return None
-        if merge is not None and merge.opcode == op.SelectionMerge:
-            self._begin(ops.IF, "", merge)
-            builder.begin_if(test, merge.words[0] & (PREFER_FLAT | PREFER_BRANCHES))
-            self._follow(self._go_to(if_true))
-            builder.begin_else()
-            self._follow(self._go_to(if_false))
-            return self._end()
-        if not self._leaves(if_true) and not self._leaves(if_false):
+        selection = merge if merge is not None and merge.opcode == op.SelectionMerge else None
+        if selection is not None:
+            self._begin(ops.IF, "", selection)
+        elif not self._leaves(if_true) and not self._leaves(if_false):
             raise wrong("this branch needs an OpSelectionMerge before it")
         self.scope.body.check_nesting()
-        builder.begin_if(test)
+        builder.begin_if(test, selection.words[0] & (PREFER_FLAT | PREFER_BRANCHES) if selection else 0)
         self._follow(self._go_to(if_true))
         builder.begin_else()
         self._follow(self._go_to(if_false))
+        if selection is not None:
+            return self._end()
         builder.end()
         return None
 
@@ -257,5 +255,5 @@ class Flow:
             builder.return_(value)
             return
         if line.opcode != op.Unreachable:
-            INTRINSICS["discard"].call(body, [])
+            discard(body)
         body.leave()

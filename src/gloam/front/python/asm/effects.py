@@ -18,11 +18,10 @@ from gloam.front.python.asm.reading import Line
 from gloam.front.python.asm.scope import PointerTo, Scope, target_of, wrong
 from gloam.front.python.builtin_calls import call_builtin, resolve
 from gloam.front.python.conversions import concrete
-from gloam.front.python.library import INTRINSICS
 from gloam.front.python.meanings import Reference
 from gloam.front.python.memory import atomic_pointer, length_of, load, store
 from gloam.front.python.messages import note_barrier
-from gloam.front.python.stage_values import require_stage
+from gloam.front.python.stage_values import discard, require_stage
 from gloam.ir.module import COMPUTE, Global
 from gloam.spirv import enums, grammar, op, spellings
 from gloam.spirv.enums import ImageOperands, MemorySemantics, StorageClass
@@ -59,9 +58,7 @@ def _variable(scope: Scope, line: Line, type: Type | None) -> object:
     target = type.element if isinstance(type, PointerTo) else initial.type if initial and type is None else VOID
     if not target.is_constructible or (initial is not None and initial.type is not target):
         raise wrong("OpVariable needs a pointer type, which points to the type of its initial value")
-    place = scope.body.memory(line.result[1:], target)
-    scope.builder.write(place, initial or zero(target))
-    return Reference(place, target, None)
+    return scope.body.in_memory(line.result[1:], initial or zero(target))
 
 
 def _load(scope: Scope, line: Line, type: Type | None) -> object:
@@ -190,7 +187,7 @@ def _subgroup(scope: Scope, line: Line, type: Type | None) -> object:
 
 
 def _demote(scope: Scope, line: Line, type: Type | None) -> object:
-    INTRINSICS["discard"].call(scope.body, [])
+    discard(scope.body)
     return DONE
 
 

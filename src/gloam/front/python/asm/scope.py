@@ -9,7 +9,7 @@ from __future__ import annotations
 import struct
 from typing import Final
 
-from gloam.core import ops, types
+from gloam.core import ops
 from gloam.core.constants import FALSE, TRUE, Constant, integer, real, wrap, zero
 from gloam.core.fold import FLOAT_CODES
 from gloam.core.types import BOOL, VOID, Atomic, Scalar, Shaped, Type, Value, Vector, matrix, vector
@@ -17,7 +17,7 @@ from gloam.front.python.asm.reading import INFERRED, Line, Number
 from gloam.front.python.body import Body
 from gloam.front.python.conversions import concrete, literal
 from gloam.front.python.faults import Fault
-from gloam.front.python.markers import array_of, tuple_of
+from gloam.front.python.markers import NUMPY_SCALARS, array_of, tuple_of
 from gloam.front.python.meanings import Reference, is_literal
 from gloam.front.python.memory import load
 from gloam.ir.flow import Place
@@ -31,19 +31,7 @@ from gloam.spirv.literals import IEEE_FORMATS, float_format, parse_float, parse_
 
 DECLARATIONS: Final = grammar.TYPE_OPCODES | grammar.opcodes("Constant* SpecConstant* Undef String ExtInstImport")
 DECORATIONS: Final = grammar.opcodes("Decorate DecorateId DecorateString MemberDecorate MemberDecorateString")
-SCALARS: Final[dict[str, Type]] = {
-    each.name: each
-    for each in [
-        *types.UNSIGNED_BY_BITS.values(),
-        types.I8,
-        types.I16,
-        types.I32,
-        types.I64,
-        types.F16,
-        types.F32,
-        types.F64,
-    ]
-}
+SCALARS: Final = {each.name: each for each in NUMPY_SCALARS.values()}
 
 
 class PointerTo(Type):
