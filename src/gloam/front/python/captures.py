@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from numbers import Number
+from operator import index
 from types import BuiltinFunctionType, GenericAlias, MethodType
 from typing import Any, Final
 
@@ -16,7 +17,7 @@ from gloam.source.limits import MAX_PYTHON_BITS, MAX_PYTHON_STEPS
 ABSENT: Final = object()
 MAX_DEPTH: Final = 32  # Of containers. What lies deeper is too deep to be a constant of a shader.
 
-# Their objects are immutable, or have all that matters in their state.
+# What Python computes from their objects follows from the state that is captured with them.
 PLAIN_PACKAGES: Final = ("builtins", "numpy", "gloam")
 
 Reader = Callable[[Any, Any], object]
@@ -127,4 +128,11 @@ def _state(value: Any, depth: int) -> object:
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, (MethodType, BuiltinFunctionType, GenericAlias)):
         return [value]  # These are made anew each time that they are read.
-    return id(value), value, int(value) if hasattr(type(value), "__index__") else 0
+    return id(value), value, _as_index(value) if hasattr(type(value), "__index__") else None
+
+
+def _as_index(value: Any) -> object:
+    try:
+        return index(value)
+    except Exception:  # As a tensor of many numbers does.
+        return None

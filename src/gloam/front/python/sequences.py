@@ -85,7 +85,7 @@ class Reversed(Run):
 
 
 class Listed(Run):
-    """An iterator whose items have all been computed. That `is_early` unless they are used at once."""
+    """An iterator whose items have all been computed. If it `is_early`, that shows unless they are used at once."""
 
     def __init__(self, body: Body, items: list[object], is_early: bool) -> None:
         super().__init__(integer(I32, len(items)), len(body.loops))
