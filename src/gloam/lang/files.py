@@ -60,7 +60,7 @@ def _run(text: str | bytes, path: str) -> ModuleType:
 @contextmanager
 def _unpaused() -> Iterator[None]:
     """The file gets the interpreter as the user set it. Python's own compiler can crash under a compile's limits."""
-    compiling.__exit__()
+    compiling.__exit__(None, None, None)
     try:
         yield
     finally:
