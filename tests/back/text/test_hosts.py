@@ -201,7 +201,8 @@ def test_a_vector_that_is_stored_sees_the_buffer_as_it_was(target):
 def test_a_translation_leaves_nothing_for_the_garbage_collector(target):
     translate = getattr(BODIES, f"to_{target}")
     translate()
-    gc.collect()
+    while gc.collect():  # What other tests left can take several rounds.
+        pass
     gc.disable()
     try:
         translate()
