@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from wgsl_peers import shaders_in
+from measuring import shaders_in
 
 GLOAM = [sys.executable, "-c", "import sys; from gloam.cli import main; sys.exit(main())"]  # What the script does.
 EXAMPLE = Path(__file__).parent.parent / "examples" / "triangle.wgsl"

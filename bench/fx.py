@@ -10,8 +10,9 @@ import argparse
 import json
 import statistics
 import subprocess
-import time
 from pathlib import Path
+
+from measuring import SIZES, add_half_option, best_time, half_of
 
 import gloam
 
@@ -24,15 +25,6 @@ def build(path, include, bounds):
     return sum(len(shader.to_spirv(entry.name, bounds=bounds)) for entry in shader.entry_points)
 
 
-def best_time(repeats, work):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def measure(row, arguments):
     def local(place, key):
         return str(arguments.effects / place["repo"].replace("/", "+") / place["commit"] / place[key])
@@ -40,11 +32,14 @@ def measure(row, arguments):
     path, include = local(row, "path"), [local(each, "dir") for each in row["include"]]
     found = {
         "name": Path(path).name,
+        "half": half_of(path),
+        "source bytes": sum(Path(each).stat().st_size for each in gloam.load(path, include=include).program.paths),
+        "own bytes": Path(path).stat().st_size,
         "bytes": build(path, include, "unchecked"),
         "default bytes": build(path, include, "checked"),
         "peer bytes": row["peer_spirv_bytes"],
-        "check": best_time(arguments.repeats, lambda: gloam.load(path, include=include)),
-        "time": best_time(arguments.repeats, lambda: build(path, include, "checked")),
+        "check": best_time(lambda: gloam.load(path, include=include), arguments.repeats),
+        "time": best_time(lambda: build(path, include, "checked"), arguments.repeats),
     }
     if arguments.peer:
         done = subprocess.run([arguments.peer, str(arguments.repeats), path, *include], capture_output=True, text=True)
@@ -67,16 +62,19 @@ def main():
     parser.add_argument("effects", type=Path)
     parser.add_argument("--peer")
     parser.add_argument("--repeats", type=int, default=5)
+    add_half_option(parser)
     arguments = parser.parse_args()
     results = [measure(json.loads(line), arguments) for line in CORPUS.read_text().splitlines()]
     print(f"{len(results)} effects, checked in {sum(each['check'] for each in results) * 1e3:.0f} ms")
     compare("size, bounds unchecked", results, "bytes", "peer bytes", 1e-6, "MB")
     compare("size, by default", results, "default bytes", "peer bytes", 1e-6, "MB")
-    timed = [each for each in results if "peer time" in each]
-    if timed:
-        compare(f"file to SPIR-V, the {len(timed)} that the peer compiles here", timed, "time", "peer time", 1e3, "ms")
-        for each in sorted(timed, key=lambda each: each["peer time"] / each["time"])[:5]:
-            print(f"  {each['name']}: {each['time'] * 1e3:.2f} ms against {each['peer time'] * 1e3:.2f}")
+    timed = [each for each in results if "peer time" in each and each["half"] == arguments.half]
+    # Nearly every effect includes 14 KB of ReShade's headers, so a small one is small by its own file.
+    large = [each for each in timed if each["source bytes"] in SIZES["over 100 KB"]]
+    small = [each for each in timed if each["own bytes"] in SIZES["under 4 KB"] and each not in large]
+    for name, chosen in {"all": timed, "under 4 KB": small, "over 100 KB with includes": large}.items():
+        if chosen:
+            compare(f"file to SPIR-V, {name} ({len(chosen)})", chosen, "time", "peer time", 1e3, "ms")
 
 
 if __name__ == "__main__":

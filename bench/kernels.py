@@ -14,7 +14,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from wgsl_peers import PACKAGES, best_time
+from measuring import best_time
+from wgsl_peers import PACKAGES
 
 RANDOM = np.random.default_rng(1)
 

@@ -11,10 +11,10 @@ import os
 import runpy
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
+from measuring import best_times
 
 import gloam
 from gloam import lang as gl
@@ -181,21 +181,10 @@ def jobs():
     yield "Mandelbrot", example("mandelbrot", "mandelbrot"), given, "picture", {"pixels": (1024, 1024)}, (128, 128)
 
 
-def best_times(repeats, *works):
-    """The works take turns, so that each meets the same noise."""
-    times = [[] for _ in works]
-    for _ in range(repeats):
-        for work, found in zip(works, times, strict=True):
-            start = time.process_time()
-            work()
-            found.append(time.process_time() - start)
-    return [min(found) for found in times]
-
-
 def time_compiling(repeats):
     """Each compile starts from a function that has just been decorated."""
     kernels = [gl.compute(workgroup_size=(8, 8))(march) for _ in range(repeats)]
-    return best_times(repeats, lambda: kernels.pop().shader.to_spirv(), lambda: ast.parse(inspect.getsource(march)))
+    return best_times([lambda: kernels.pop().shader.to_spirv(), lambda: ast.parse(inspect.getsource(march))], repeats)
 
 
 def time_running(repeats, name, kernel, given, written, extra, workgroups):
@@ -210,9 +199,11 @@ def time_running(repeats, name, kernel, given, written, extra, workgroups):
         return lambda: (launch(), saxpy.launch(0, small.copy(), small, threads=1, device="vulkan"))
 
     times = best_times(
+        [
+            waiting(lambda: kernel.launch(**ours, workgroups=workgroups)),
+            waiting(lambda: twin.run("main", theirs | extra, workgroups)),
+        ],
         repeats,
-        waiting(lambda: kernel.launch(**ours, workgroups=workgroups)),
-        waiting(lambda: twin.run("main", theirs | extra, workgroups)),
     )
     results = [each[written].numpy() for each in (ours, theirs)]
     same = np.isclose(*[each["velocity"] if each.dtype.names else each for each in results], 1e-3)

@@ -5,10 +5,11 @@ python bench/run.py [--launches N]
 
 import argparse
 import gc
-import time
+from collections import deque
 from pathlib import Path
 
 import numpy as np
+from measuring import best_time
 from wgpu.utils.compute import compute_with_buffers
 
 import gloam
@@ -26,25 +27,18 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 SHADER = gloam.parse(SOURCE)
 
 
-def best_time(launch, rounds=7, repeats=20):
+def launch_time(launch, rounds=7, repeats=20):
     """Of one launch, in milliseconds of CPU time, the driver's threads included."""
-    launch()
-    times = []
-    for _ in range(rounds):
-        start = time.process_time()
-        for _ in range(repeats):
-            launch()
-        times.append(time.process_time() - start)
-    return min(times) / repeats * 1000
+    return best_time(lambda: deque((launch() for _ in range(repeats)), 0), rounds) / repeats * 1000
 
 
 def compare(count):
     x, y = np.arange(count, dtype=np.float32), np.zeros(count, np.float32)
-    peer = best_time(lambda: compute_with_buffers({0: x}, {1: (count, "f")}, SOURCE, n=count // 64))
+    peer = launch_time(lambda: compute_with_buffers({0: x}, {1: (count, "f")}, SOURCE, n=count // 64))
     print(f"{count:,} floats\n  {'compute_with_buffers':24}{peer:8.3f} ms")
     for device in NAMES:
         y[:] = 0
-        ours = best_time(lambda device=device: SHADER.run("main", {"x": x, "y": y}, count // 64, device=device))
+        ours = launch_time(lambda device=device: SHADER.run("main", {"x": x, "y": y}, count // 64, device=device))
         assert np.array_equal(y, 2 * x + 1)
         print(f"  {device:24}{ours:8.3f} ms  {ours / peer:5.2f} of it")
 

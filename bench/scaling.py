@@ -9,7 +9,7 @@ import tempfile
 import tracemalloc
 from pathlib import Path
 
-from wgsl_peers import best_time, shaders_in
+from measuring import best_time, shaders_in
 
 import gloam
 

@@ -2,24 +2,24 @@
 
     python bench/spirv.py FOLDER_OF_SPV_FILES... [--half tune|report] [--library libSPIRV-Tools-shared.so]
 
-One half of each folder is reported, by the size of its modules: the half `tune` is for use while changing the code, and
-the half `report` for the figures. Then come generated modules, at one size and at ten times that.
+One half of each folder is reported, by the size of its modules. Then come generated modules, at one size and at
+ten times that.
 """
 
 import argparse
 import ctypes
 import runpy
 import shutil
-import time
-import zlib
+from collections import deque
 from pathlib import Path
+
+from measuring import SIZES, add_half_option, best_time, best_times, half_of
 
 from gloam import spirv
 
 SHAPES = runpy.run_path(Path(__file__).parent.parent / "tests" / "spirv_scaled.py")["SHAPES"]
 ENV, ENV_NUMBER = "vulkan1.3", 25  # SPV_ENV_VULKAN_1_3
 INDENT_AND_FRIENDLY_NAMES = 1 << 3 | 1 << 6
-SIZES = {"under 4 KB": (0, 4 << 10), "4 to 100 KB": (4 << 10, 100 << 10), "over 100 KB": (100 << 10, 1 << 40)}
 
 
 class Words(ctypes.Structure):
@@ -51,20 +51,8 @@ class Peer:
         self.library.spvTextDestroy(result)
 
 
-def half_of(path):
-    return "report" if zlib.crc32(path.name.encode()) % 2 else "tune"
-
-
-def seconds(work, inputs):
-    start = time.process_time()
-    for each in inputs:
-        work(each)
-    return time.process_time() - start
-
-
-def best_times(first, second, repeats):
-    """The best time of each of two jobs. They take turns, so that a busy spell slows both alike."""
-    return map(min, zip(*[(seconds(*first), seconds(*second)) for _ in range(repeats)], strict=True))
+def on_each(work, inputs):
+    return lambda: deque(map(work, inputs), 0)
 
 
 def validate(binary):
@@ -80,13 +68,13 @@ def compare(peer, title, binaries, repeats):
         (lambda text: spirv.assemble(text, ENV), peer.assemble, texts),
         (spirv.disassemble, peer.disassemble, binaries),
     ]:
-        mine, other = best_times((ours, inputs), (theirs, inputs), repeats)
+        mine, other = best_times([on_each(ours, inputs), on_each(theirs, inputs)], repeats)
         cells.append(f"{other / mine:.1f}x ({megabytes / mine:.0f} against {megabytes / other:.0f} MB/s)")
     print(f"| {title} | {len(binaries)} | {' | '.join(cells)} |")
 
 
 def growth(work, small, large, repeats):
-    ten_small, one_large = (min(seconds(work, inputs) for _ in range(repeats)) for inputs in ([small] * 10, [large]))
+    ten_small, one_large = (best_time(on_each(work, inputs), repeats) for inputs in ([small] * 10, [large]))
     return 10 * one_large / ten_small
 
 
@@ -95,7 +83,7 @@ def main():
     parser.add_argument("folders", nargs="*", type=Path)
     beside_programs = Path(shutil.which("spirv-val") or ".").parent.parent / "lib" / "libSPIRV-Tools-shared.so"
     parser.add_argument("--library", default=str(beside_programs))
-    parser.add_argument("--half", choices=["tune", "report"], default="report")
+    add_half_option(parser)
     parser.add_argument("--repeats", type=int, default=15)
     arguments = parser.parse_args()
     peer = Peer(arguments.library)
@@ -104,8 +92,8 @@ def main():
     for folder in arguments.folders:
         paths = [path for path in sorted(folder.rglob("*.spv")) if half_of(path) == arguments.half]
         binaries = [binary for path in paths if peer.validate(binary := path.read_bytes())]
-        for name, (low, high) in SIZES.items():
-            if chosen := [binary for binary in binaries if low <= len(binary) < high]:
+        for name, sizes in SIZES.items():
+            if chosen := [binary for binary in binaries if len(binary) in sizes]:
                 compare(peer, f"{folder.name}, {name}", chosen, arguments.repeats)
 
     print("\n| Ten times the | From | Gloam | SPIRV-Tools |\n| --- | --- | --- | --- |")

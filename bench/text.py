@@ -11,8 +11,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from spirv import half_of
-from wgsl_peers import best_time
+from measuring import best_time, half_of
 
 import gloam
 

@@ -6,16 +6,10 @@ Each file counts with its best CPU time, and only if naga accepts it.
 import argparse
 from collections import Counter
 
-from wgsl_peers import Peer, best_time, shaders_in
+from measuring import SIZES, add_half_option, best_time, half_of, shaders_in
+from wgsl_peers import Peer
 
 import gloam
-
-SIZES = {
-    "all": (0, 1 << 60),
-    "under 4 KB": (0, 4000),
-    "4 to 100 KB": (4000, 100_000),
-    "over 100 KB": (100_000, 1 << 60),
-}
 
 
 def compile_text(text):
@@ -27,11 +21,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--repeats", type=int, default=5)
+    add_half_option(parser)
     arguments = parser.parse_args()
     repeats = arguments.repeats
     naga, tint = Peer("naga"), Peer("Tint")
-    totals = {name: Counter() for name in SIZES}
-    for text in shaders_in(arguments.folder).values():
+    totals = {name: Counter() for name in ["all", *SIZES]}
+    for path, text in shaders_in(arguments.folder).items():
+        if half_of(path) != arguments.half:
+            continue
         error, naga_time = naga.check(text, repeats)
         if error != "":
             continue
@@ -44,9 +41,8 @@ def main():
             "check": best_time(lambda text=text: gloam.check(text), repeats),
             "SPIR-V": best_time(lambda text=text: compile_text(text), repeats),
         }
-        for name, (low, high) in SIZES.items():
-            if low <= size < high:
-                totals[name].update(row)
+        for name in ["all", *[name for name, sizes in SIZES.items() if size in sizes]]:
+            totals[name].update(row)
     print(
         f"{'MB/s':12}{'files':>6}{'naga':>7}{'Tint':>7}{'check':>7}{'SPIR-V':>8}{'check/naga':>12}{'SPIR-V/naga':>13}"
     )

@@ -8,7 +8,8 @@ import random
 import re
 from collections import Counter
 
-from wgsl_peers import Peer, shaders_in
+from measuring import shaders_in
+from wgsl_peers import Peer
 
 import gloam
 

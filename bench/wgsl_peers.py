@@ -9,28 +9,11 @@ import logging
 import os
 import subprocess
 import sys
-import time
-from pathlib import Path
+
+from measuring import best_time
 
 PACKAGES = {"naga": "wgpu", "Tint": "wgpudawn"}
 FEATURES = {"shader-f16", "clip-distances", "dual-source-blending", "primitive-index", "subgroups", "subgroup"}
-
-
-def best_time(action, repeats):
-    """The least CPU time of several runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        action()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def shaders_in(folder):
-    paths = sorted(Path(folder).rglob("*.wgsl"))
-    if not paths:
-        sys.exit(f"no .wgsl file in {folder}")
-    return {path: path.read_text(encoding="utf-8-sig") for path in paths}
 
 
 class Peer:

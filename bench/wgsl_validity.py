@@ -4,7 +4,7 @@ import argparse
 import subprocess
 from collections import Counter
 
-from wgsl_peers import shaders_in
+from measuring import shaders_in
 
 import gloam
 

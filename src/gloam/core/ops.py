@@ -191,9 +191,7 @@ CONSTRUCT: Final = Op("construct", GIVEN)  # From its parts. A vector also takes
 EXTRACT: Final = Op("extract", GIVEN)  # (composite); the immediate is the index.
 INSERT: Final = Op("insert")  # (composite, part); the immediate is the index.
 INDEX: Final = Op("index", GIVEN)  # (vector, matrix or array, index that is not a constant)
-SWIZZLE: Final = Op(
-    "swizzle", GIVEN
-)  # (vector) or (vector, vector); the immediate holds lanes, as `pack_lanes` has it.
+SWIZZLE: Final = Op("swizzle", GIVEN)  # (one vector or two); the immediate holds lanes, as `pack_lanes` has it.
 CONVERT: Final = Op("convert", GIVEN)  # Component-wise. Floats saturate when they become integers.
 BITCAST: Final = Op("bitcast", GIVEN)
 

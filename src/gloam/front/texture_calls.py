@@ -140,6 +140,6 @@ def _choices(role: str, roles: list[str], texture: Texture) -> list[Type]:
 def _result(op: ops.Op, texture: Texture) -> Type:
     if op.effect == ops.PURE:
         return vector(U32, texture.dimensions if op is ops.TEXTURE_SIZE else 1)
-    return (
-        VOID if op is ops.TEXTURE_STORE else vector(texture.element, 4) if op is ops.TEXTURE_GATHER else texture.texel
-    )
+    if op is ops.TEXTURE_STORE:
+        return VOID
+    return vector(texture.element, 4) if op is ops.TEXTURE_GATHER else texture.texel

@@ -15,8 +15,9 @@ from gloam.core.constants import Constant, same_value, zero
 from gloam.core.types import VOID, Type, TypeStore, Value
 from gloam.ir.builder import Builder, clamped_index, part_at
 from gloam.ir.module import Construct, Function, Instruction, Parameter
-from gloam.source import diagnostic
+from gloam.source.files import SourceMap
 from gloam.source.limits import MAX_PASSED_VALUES
+from gloam.source.report import Reporter
 
 NO_INDICES: Final[list[Value]] = []
 
@@ -82,8 +83,9 @@ class FlowBuilder(Builder):
     In `debug` mode, named locals stay variables, statements are marked and nothing is reused.
     """
 
-    def __init__(self, types: TypeStore, function: Function, debug: bool = False) -> None:
+    def __init__(self, sources: SourceMap, types: TypeStore, function: Function, debug: bool = False) -> None:
         super().__init__(types, function, not debug)
+        self.sources = sources
         self.debug = debug
         self.reachable = True
         self.frames: list[Frame] = []
@@ -238,10 +240,8 @@ class FlowBuilder(Builder):
         """Each jump passes on every variable that changed, so their product can far outgrow the source."""
         self.passed += count
         if self.passed > MAX_PASSED_VALUES:
-            message = f"the branches and loops of `{self.function.name}` pass on more than {MAX_PASSED_VALUES} values"
-            raise diagnostic.ShaderError(
-                [diagnostic.Diagnostic(diagnostic.ERROR, "limit", message, diagnostic.Place(""))]
-            )
+            message = f"the branches and loops of `{self.function.name}` pass on more than {MAX_PASSED_VALUES:,} values"
+            Reporter(self.sources).stop(self.span, "limit", message)
 
     def _begin(self, construct: Construct, carried: list[Local]) -> None:
         self.frames.append(Frame(construct, carried))

@@ -27,7 +27,7 @@ class Memory(Emitter):
     def __init__(self, output: Output, function: Function, reuse: bool) -> None:
         self.output = output
         self.target = output.target
-        self.builder = FlowBuilder(output.module.types, function)
+        self.builder = FlowBuilder(output.module.sources, output.module.types, function)
         self.builder.reuse = reuse
 
     def outer_value(self, value: Value) -> Value:

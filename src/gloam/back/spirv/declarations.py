@@ -1,49 +1,34 @@
-"""The part of a binary before its functions: types, constants and variables, each written when it is first needed.
-
-Vulkan wants offsets and strides on the types in buffers and on no others, so an array or a struct can have two ids.
-The legaliser sees to it that no value has a laid-out type.
-"""
+"""Declares constants, variables and inline SPIR-V, each when it is first needed."""
 
 import struct
-from typing import Final, NoReturn
+from typing import Final
 
-from librt.strings import BytesWriter, write_f32_le, write_u32_le
-from librt.vecs import vec
-from mypy_extensions import i32, i64
+from librt.strings import BytesWriter, write_f32_le
+from mypy_extensions import i64
 
-from gloam.back.spirv.trie import Trie
-from gloam.back.spirv.words import ABSENT, put, put_list, string
+from gloam.back.spirv.types import TypeDeclarations
+from gloam.back.spirv.words import put, put_list, string
 from gloam.core import ops
 from gloam.core.constants import Constant, Override, u32, zero
 from gloam.core.fold import FLOAT_CODES
-from gloam.core.textures import DEPTH, STORED, Sampler, Texture
+from gloam.core.textures import STORED, Texture
 from gloam.core.types import (
     BOOL,
-    FINITE_IDS,
     PRIVATE,
     READ,
     STORAGE,
-    VOID,
     WORKGROUP,
     WRITE,
-    AddressSpace,
-    Array,
-    Atomic,
-    Matrix,
-    Pointer,
     Scalar,
     Struct,
     Type,
     Value,
-    Vector,
     natural_struct,
     scalar_of,
 )
 from gloam.ir.module import Form, Global, Instruction, Module
-from gloam.ir.raw import Foreign
-from gloam.source.report import Reporter
 from gloam.spirv import op, spellings
-from gloam.spirv.enums import Capability, Decoration, Dim, ImageFormat
+from gloam.spirv.enums import Decoration
 
 # What OpSpecConstantOp may do with integers and bools, and means the same there for every size that makes sense.
 SPECIALISABLE: Final = {
@@ -53,104 +38,15 @@ SPECIALISABLE: Final = {
 }
 
 
-class Declarations:
+class Declarations(TypeDeclarations):
     def __init__(self, module: Module, debug: bool, zeroes_memory: bool) -> None:
-        self.module = module
-        self.debug = debug
+        super().__init__(module, debug)
         self.zeroes_memory = zeroes_memory
-        self.next_id = 1
-        self.capabilities = {Capability.Shader: None}
-        self.extensions: dict[str, None] = {}
-        self.strings = BytesWriter()
-        self.names = BytesWriter()
-        self.decorations = BytesWriter()
-        self.section = BytesWriter()
-        self.glsl = 0
-        self.imports = BytesWriter()  # Of the other instruction sets.
         self.forms: dict[Form, int] = {}  # All the inline SPIR-V, with the ids of what it declares.
         self.shares_memory = False  # Whether any barrier orders storage or textures.
         self.variables: dict[Global, int] = {}
-        self._known = Trie(FINITE_IDS)  # An instruction starts at node 0, and a scalar constant at its type's id.
-        self._finite_types = vec[i32]([0] * FINITE_IDS)
-        self._types: dict[Type, int] = {}
-        self._laid_out: dict[tuple[Type, int], int] = {}
         self._scratch = BytesWriter()
         self._values: dict[Value, int] = {}  # Overrides, what is derived from them, and large constants.
-
-    def new_id(self) -> int:
-        self.next_id += 1
-        return self.next_id - 1
-
-    def require(self, capability: int) -> None:
-        self.capabilities[capability] = None
-
-    def name(self, id: int, name: str) -> None:
-        if self.debug and name:
-            put_list(self.names, op.Name, [id] + string(name))
-
-    def decorate(self, id: int, decoration: int, value: int = ABSENT) -> None:
-        put(self.decorations, op.Decorate, id, decoration, value)
-
-    def refuse(self, span: int, code: str, message: str) -> NoReturn:
-        Reporter(self.module.sources).stop(span, code, message)
-
-    def declare(self, opcode: int, type: int, operands: list[int]) -> int:
-        """`type` is 0 for an instruction that declares a type."""
-        id = self.new_id()
-        write_u32_le(self.section, len(operands) + (3 if type else 2) << 16 | opcode)
-        if type:
-            write_u32_le(self.section, type)
-        write_u32_le(self.section, id)
-        for operand in operands:
-            write_u32_le(self.section, operand)
-        return id
-
-    def unique(self, opcode: int, type: int, operands: list[int]) -> int:
-        known = self._known
-        node = known.step(0, len(operands) << 16 | opcode)
-        for operand in operands:
-            node = known.step(node, operand)
-        return known.get(node, type) or known.add(node, type, self.declare(opcode, type, operands))
-
-    def type(self, type: Type) -> int:
-        if type.id < FINITE_IDS:
-            if not self._finite_types[type.id]:
-                self._finite_types[type.id] = self._new_type(type)
-            return self._finite_types[type.id]
-        id = self._types.get(type)
-        if id is None:
-            id = self._types[type] = self._new_type(type)
-        return id
-
-    def _new_type(self, type: Type) -> int:
-        if isinstance(type, Scalar):
-            if type.bits != 32:
-                self.require(spellings.SCALAR_CAPABILITIES[type])
-            if type.is_bool:
-                return self.declare(op.TypeBool, 0, [])
-            return (
-                self.declare(op.TypeFloat, 0, [type.bits])
-                if type.is_float
-                else self.declare(op.TypeInt, 0, [type.bits, int(type.is_signed)])
-            )
-        if isinstance(type, (Vector, Matrix)):
-            return self.declare(
-                op.TypeVector if isinstance(type, Vector) else op.TypeMatrix, 0, [self.type(type.element), type.count]
-            )
-        if isinstance(type, Pointer):
-            return self.pointer(type.space, self.stored(type.element, type.space))
-        if isinstance(type, Array):
-            return self._array(type, self.type(type.element))
-        if isinstance(type, Struct):
-            return self._struct(type, [self.type(member.type) for member in type.members])
-        if isinstance(type, Texture):
-            return self._image(type)
-        if isinstance(type, Atomic):
-            return self.type(type.element)
-        if isinstance(type, Foreign):
-            return self.word(type.form)
-        assert type is VOID or isinstance(type, Sampler), type
-        return self.unique(op.TypeVoid if type is VOID else op.TypeSampler, 0, [])
 
     def word(self, word: object) -> int:
         """What a word of a `Form` is in this module."""
@@ -180,83 +76,6 @@ class Declarations:
             put_list(section, form.opcode, self.head(form, id) + words)
         else:
             id = self.forms[form] = self.unique(form.opcode, 0 if form.type is None else self.type(form.type), words)
-        return id
-
-    def pointer(self, space: AddressSpace, target: int) -> int:
-        return self.unique(op.TypePointer, 0, [spellings.STORAGE_CLASSES[space], target])
-
-    def _array(self, type: Array, element: int) -> int:
-        if not type.count and type.length is None:
-            return self.declare(op.TypeRuntimeArray, 0, [element])
-        return self.declare(
-            op.TypeArray, 0, [element, self.value(u32(type.count)) if type.length is None else self.size(type.length)]
-        )
-
-    def _struct(self, type: Struct, members: list[int]) -> int:
-        id = self.declare(op.TypeStruct, 0, members)
-        self.name(id, type.name)
-        for index, member in enumerate(type.members if self.debug else []):
-            put_list(self.names, op.MemberName, [id, index] + string(member.name))
-        return id
-
-    def _image(self, type: Texture) -> int:
-        is_stored = type.kind == STORED
-        if type.dimensions == 1:
-            self.require(Capability.Image1D if is_stored else Capability.Sampled1D)
-        if type.is_cube and type.is_arrayed:
-            self.require(Capability.SampledCubeArray)
-        format = spellings.FORMATS.get(type.format) or spellings.EXTENDED_FORMATS.get(type.format, ImageFormat.Unknown)
-        if type.format in spellings.EXTENDED_FORMATS:
-            self.require(Capability.StorageImageExtendedFormats)
-        elif is_stored and not format:
-            if type.access & READ:
-                self.require(Capability.StorageImageReadWithoutFormat)
-            if type.access & WRITE:
-                self.require(Capability.StorageImageWriteWithoutFormat)
-        dimension = Dim.Cube if type.is_cube else spellings.DIMENSIONS[type.dimensions]
-        traits = [int(type.kind == DEPTH), int(type.is_arrayed), int(type.is_multisampled), 2 if is_stored else 1]
-        return self.unique(op.TypeImage, 0, [self.type(type.element), dimension, *traits, format])
-
-    def combined(self, texture: Type) -> int:
-        """The type of a texture together with a sampler."""
-        return self.unique(op.TypeSampledImage, 0, [self.type(texture)])
-
-    def stored(self, type: Type, space: AddressSpace) -> int:
-        """The id of a type as an address space holds it."""
-        if type.scalar.size == 2 and space in spellings.SIXTEEN_BIT_CAPABILITIES:
-            self.require(spellings.SIXTEEN_BIT_CAPABILITIES[space])
-        elif type.scalar.size == 1 and space.is_buffer:
-            self.require(spellings.EIGHT_BIT_CAPABILITIES[space])
-            self.extensions["SPV_KHR_8bit_storage"] = None
-        if not space.is_buffer or not isinstance(type, (Array, Struct)):
-            return self.type(type)
-        id = self._laid_out.get((type, space.index))
-        if id is None:
-            if isinstance(type, Array):
-                id = self._array(type, self.stored(type.element, space))
-                self.decorate(id, Decoration.ArrayStride, type.stride)
-            else:
-                id = self._laid_out_struct(type, space)
-            self._laid_out[type, space.index] = id
-        return id
-
-    def _laid_out_struct(self, type: Struct, space: AddressSpace) -> int:
-        id = self._struct(type, [self.stored(member.type, space) for member in type.members])
-        for index, member in enumerate(type.members):
-            put(self.decorations, op.MemberDecorate, id, index, Decoration.Offset, member.offset)
-            inner = member.type
-            while isinstance(inner, Array):
-                inner = inner.element
-            if isinstance(inner, Matrix):
-                put(self.decorations, op.MemberDecorate, id, index, Decoration.ColMajor)
-                put(
-                    self.decorations,
-                    op.MemberDecorate,
-                    id,
-                    index,
-                    Decoration.MatrixStride,
-                    member.matrix_stride or inner.stride,
-                )
         return id
 
     def variable(self, variable: Global) -> int:
@@ -314,10 +133,10 @@ class Declarations:
         if type.bits != 32:
             return self.unique(op.Constant, self.type(type), _literal(value, type))
         bits = self._bits_of(value.real) if type.is_float else i64(value.integer) & 0xFFFFFFFF
-        id = self._known.get(type.id, bits)
+        id = self.known.get(type.id, bits)
         if not id:
             type_id = self.type(type)
-            id = self._known.add(type.id, bits, self.new_id())
+            id = self.known.add(type.id, bits, self.new_id())
             if type.is_bool:
                 put(self.section, op.ConstantTrue if bits else op.ConstantFalse, type_id, id)
             else:

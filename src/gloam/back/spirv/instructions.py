@@ -155,15 +155,8 @@ class InstructionWriter:
         if operation is ops.CONVERT:
             return self.convert(operands[0], type)
         if operation is ops.PRODUCT:
-            is_matrix = isinstance(operands[0].type, Matrix)
-            opcode = (
-                op.MatrixTimesMatrix
-                if isinstance(type, Matrix)
-                else op.MatrixTimesVector
-                if is_matrix
-                else op.VectorTimesMatrix
-            )
-            return self.direct(opcode, type, operands)
+            with_vector = op.MatrixTimesVector if isinstance(operands[0].type, Matrix) else op.VectorTimesMatrix
+            return self.direct(op.MatrixTimesMatrix if isinstance(type, Matrix) else with_vector, type, operands)
         return self._rarer(instruction)
 
     def _shuffle(self, type: Type, first: int, second: int, lanes: int) -> int:
