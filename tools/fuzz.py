@@ -35,6 +35,11 @@ def try_source(data, language):
             problems = spirv.validate(shader.to_spirv(), "vulkan1.1")
             assert not problems, problems[0]
             shader.to_spirv(freeze=True, debug=True)
+            if len(data) % 4 == 0:  # The text targets would halve the rate if every input took them.
+                entry = shader.entry_points[0].name
+                problems = [each for each in gloam.check(shader.to_wgsl(entry)) if each.severity == "error"]
+                assert not problems, problems[0]
+                shader.to_msl(entry), shader.to_hlsl(entry), shader.to_glsl(entry)
     except gloam.ShaderError as error:
         str(error)
 
@@ -114,7 +119,7 @@ def main():
     first = list(seeds(language))
     for number, data in enumerate(first):
         (folder / f"seed{number}").write_bytes(data)
-    options = [f"-artifact_prefix={folder}-", "-max_len=8000", "-timeout=20", *sys.argv[3:]]
+    options = [f"-artifact_prefix={folder}-", "-max_len=2500", "-timeout=20", *sys.argv[3:]]
     atheris.Setup([sys.argv[0], str(folder), *options], TARGETS[language], custom_mutator=mutator(language, first))
     atheris.Fuzz()
 
