@@ -1,4 +1,4 @@
-"""Random programs compile to valid SPIR-V, and give the same values folded, on the CPU and on Vulkan.
+"""Random programs are valid on every target, and give the same values folded, on the CPU and on Vulkan.
 
 GLOAM_TEST_PROGRAMS sets how many there are, for a long run.
 """
@@ -7,6 +7,7 @@ import os
 
 import numpy as np
 import pytest
+from back.text import targets
 from execution import require_device
 from programs import OUTPUTS, inputs_for, program_for
 from spirv_checks import compile_checked
@@ -35,6 +36,12 @@ def test_values_agree(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_spirv_is_valid(seed):
     compile_checked(gloam.parse(program_for(seed, folded=seed % 2)), debug=seed % 3 == 0)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("target", targets.TARGETS)
+def test_text_is_accepted(target, seed):
+    targets.check(gloam.parse(program_for(seed, folded=seed % 4 == 0)), target)
 
 
 def test_the_programs_compute_something():

@@ -71,6 +71,17 @@ def test_reports_for_machines_go_to_standard_output(capsys):
     assert capsys.readouterr().out.endswith("line=2,col=16,title=unrepresentable::-1 does not fit in u32\n")
 
 
+def test_a_folder_that_cannot_be_listed_is_an_error(monkeypatch, capsys):
+    def refuse_old(path, scan=os.scandir):
+        if path.endswith("old"):
+            raise PermissionError(13, "Permission denied", path)
+        return scan(path)
+
+    monkeypatch.setattr(os, "scandir", refuse_old)
+    assert gloam("check .") == 1
+    assert "--> old\n" in capsys.readouterr().err
+
+
 def test_explain(capsys):
     assert gloam("check --explain aliasing") == 0
     assert "copy(&x, &x)" in capsys.readouterr().out

@@ -57,3 +57,16 @@ def test_the_interpreter_is_left_as_it_was(enabled):
         assert (gc.isenabled(), sys.getrecursionlimit()) == (enabled, limit)
     finally:
         gc.enable()
+
+
+def test_compiles_leave_nothing_behind():
+    def blocks_after(numbers):
+        for n in numbers:
+            array = f"struct S{n} {{ a: array<u32, {n + 1}> }} var<private> v{n}: S{n};"
+            gloam.parse(f"{array} @fragment fn e{n}() -> @location(0) u32 {{ return v{n}.a[0]; }}").to_spirv()
+            gloam.check(f"#define M{n} {n + 1}\nstatic float A{n}[M{n}]; int B = C{n};", "fx")
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = blocks_after(range(20))
+    assert blocks_after(range(20, 320)) - before < 150

@@ -56,8 +56,10 @@ def _check(arguments: argparse.Namespace, path: str) -> list[Diagnostic]:
 def _files(path: str, patterns: list[str]) -> list[str]:
     if not os.path.isdir(path):
         return [] if _is_excluded(path, patterns) else [path]
-    files = []
-    for folder, inner, names in os.walk(path):
+    files: list[str] = []
+    # A folder that cannot be listed is taken for a file, so that it is reported as one that cannot be read.
+    walk = os.walk(path, onerror=lambda error: files.append(os.path.normpath(error.filename)))
+    for folder, inner, names in walk:
         folder = os.path.normpath(folder)
         prefix = "" if folder == os.curdir else os.path.join(folder, "")
         inner[:] = sorted(

@@ -85,3 +85,23 @@ def test_only_the_chosen_entry_point_is_written():
 def test_snapshot(snapshot):
     shader = gloam.parse((ROOT / "examples/triangle.wgsl").read_bytes(), path="triangle.wgsl")
     snapshot(Path(__file__).parent / "triangle.spvasm", disassembly(shader.to_spirv(debug=True)))
+
+
+def test_equal_constants_are_declared_once_and_others_apart():
+    numbers = [f"{n}.5" for n in range(600)] + ["0.0f", "-0.0f"]
+    stores = "".join(f"out[i + {n}] = vec2({each}, 1.25);" for n, each in enumerate(numbers * 2))
+    source = "@group(0) @binding(0) var<storage, read_write> out: array<vec2f>;"
+    source += f"@compute @workgroup_size(1) fn f(@builtin(local_invocation_index) i: u32) {{ {stores} }}"
+    text = gloam.spirv.disassemble(compile_checked(gloam.parse(source)))
+    assert (text.count("OpConstant %float"), text.count("OpConstantComposite")) == (len(numbers) + 1, len(numbers))
+
+
+def test_a_loop_keeps_only_the_values_that_matter():
+    """`c` reaches the result only through `b` and `a`, on later passes; `dead` feeds nothing but itself."""
+    source = """@fragment fn f(@location(0) x: f32) -> @location(0) f32 {
+        var a = 0.0; var b = 0.0; var c = x; var dead = x;
+        while a < 9 { a = b; if x > 1 { b = c; } c = sin(c); dead = cos(dead); }
+        return a;
+    }"""
+    text = gloam.spirv.disassemble(compile_checked(gloam.parse(source)))
+    assert (" Sin " in text, " Cos " in text) == (True, False)

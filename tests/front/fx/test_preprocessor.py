@@ -64,6 +64,13 @@ def test_conditions(condition, holds):
     assert expanded(definitions, "R") == str(int(holds))
 
 
+def test_words_are_told_apart_wherever_they_differ():
+    words = {"w" * length for length in range(1, 35)}
+    words |= {word[:at] + "x" + word[at + 1 :] for word in words for at in range(len(word))}
+    definitions = "".join(f"#define {word} {number}\n" for number, word in enumerate(sorted(words)))
+    assert expanded(definitions, " ".join(sorted(words))).split() == [str(number) for number in range(len(words))]
+
+
 def test_skipped_text_is_not_read():
     definitions = """
     #if 0

@@ -103,7 +103,7 @@ def test_what_all_reach(case):
 def test_derivatives():
     level = "return gl.texture_sample_level(picture, sampler, uv, 0)"
     sample = "return gl.texture_sample(picture, sampler, uv)"
-    assert found_in(FRAGMENT, f"if uv.x > 0: return gl.vec4f(0) | {sample}") == [("error", "uniformity")]
+    assert found_in(FRAGMENT, f"if uv.x > 0: return gl.vec4f(0) | {sample}") == [("warning", "uniformity")]
     assert found_in(FRAGMENT, f"if layer: return gl.vec4f(0) | if uv.x > 0: gl.discard() | {sample}") == []
     assert found_in(FRAGMENT, f"if uv.x > 0: {level} | return gl.vec4f(0)") == []
 

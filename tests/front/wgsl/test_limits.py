@@ -42,8 +42,10 @@ SHAPES = {
 ON_A_SMALL_STACK = """
 import sys, threading, gloam
 threading.stack_size(512 * 1024)
-thread = threading.Thread(target=lambda: print(len(gloam.parse(sys.stdin.read()).to_spirv())))
-thread.start()
+def build():
+    shader = gloam.parse(sys.stdin.read())
+    print(min(len(getattr(shader, f"to_{target}")()) for target in ("spirv", "wgsl", "glsl", "hlsl", "msl")))
+threading.Thread(target=build).start()
 """
 
 
@@ -87,3 +89,12 @@ def test_pointers_with_indices_count_as_several_parameters():
     shader = gloam.parse(kernel(f"var a = array(1, 2); f({', '.join('&a[x]' for _ in numbers)});", callee))
     with pytest.raises(gloam.ShaderError, match="limit"):
         shader.to_spirv()
+
+
+def test_too_many_values_along_jumps_are_refused_at_a_line():
+    variables = "".join(f"var v{n} = 0;" for n in range(3000))
+    exits = "".join(f"v{n} = x; if x > {n} {{ break; }}\n" for n in range(3000))
+    with pytest.raises(gloam.ShaderError) as raised:
+        gloam.parse(kernel(f"{variables} loop {{\n{exits} }}")).to_spirv()
+    [error] = raised.value.diagnostics
+    assert (error.code, error.line > 2) == ("limit", True)

@@ -44,8 +44,7 @@ LETTER_X: Final = 120
 HALF: Final = 0xFFFFFFFF
 KNOWN_MASK: Final = (1 << 12) - 1
 PADDING: Final = bytes(8)
-# The classes of bytes. Those that can be in a word come last.
-OTHER: Final = 0
+# The classes of bytes, of which most have none. Those that can be in a word come last.
 BLANK: Final = 1  # Or the start of a comment or a splice.
 LONE: Final = 2  # Punctuation that no longer token starts with.
 DIGIT: Final = 3

@@ -21,10 +21,10 @@ from gloam.ir.uniformity import BARRIER, DERIVATIVE, SUBGROUP, divergent_collect
 from gloam.source.diagnostic import ERROR, WARNING, Diagnostic, Place, ShaderError, has_errors, refusal
 from gloam.source.limits import MAX_ERRORS
 
-# A subgroup operation has a meaning wherever it stands, though perhaps not the one that was meant.
+# Only a barrier can hang. The others give a value wherever they stand, though perhaps not the one that was meant.
 DIVERGENT: Final = {
     BARRIER: (ERROR, "move it out of the branch or loop, and test the id around the work instead of returning early"),
-    DERIVATIVE: (ERROR, "move it before the branch, or give the level, as `gl.texture_sample_level` does"),
+    DERIVATIVE: (WARNING, "move it before the branch, or give the level, as `gl.texture_sample_level` does"),
     SUBGROUP: (WARNING, "only those that reach it take part; to have all, move it out of the branch or loop"),
 }
 
