@@ -28,6 +28,7 @@ def main():
             ["fx.py", arguments.effects, *(["--peer", arguments.reshade] if arguments.reshade else [])],
             ["spirv.py", modules],
             ["text.py", "speed", arguments.wgsl],
+            ["memory.py"],
             ["python.py"],
             ["run.py"],
             ["cpu.py", "element-wise"],

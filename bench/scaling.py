@@ -1,4 +1,4 @@
-"""Compiles generated source at one size and at ten times that, and compares the time and the peak memory.
+"""Compiles generated source at a usual size and at 10 and 100 times that, and compares the time and the peak memory.
 
 Memory is what Python allocates, as tracemalloc counts it.
 """
@@ -7,6 +7,7 @@ import argparse
 import re
 import tempfile
 import tracemalloc
+from itertools import pairwise
 from pathlib import Path
 
 from measuring import best_time, shaders_in
@@ -42,35 +43,35 @@ def includes(count, folder):
 # The usual size of each, and the source for a size.
 SHAPES = {
     "functions": (
-        500,
+        50,
         lambda n: kernel(repeat(n, "sum += f{n}(sum);"), repeat(n, "fn f{n}(a: i32) -> i32 {{ return a * {n} + x; }}")),
     ),
     "call depth": (
-        500,
+        50,
         lambda n: kernel(
             "f0(sum);",
             repeat(n, "fn f{n}(a: i32) {{ if a > {n} {{ f{next}(a); }} }}")
             + f"fn f{n}(a: i32) {{ workgroupBarrier(); }}",
         ),
     ),
-    "statements": (1000, lambda n: kernel(repeat(n, "let v{n} = sum * {n}; sum += v{n} / 3;"))),
-    "branches": (500, lambda n: kernel(repeat(n, "var v{n} = {n}; if sum > {n} {{ v{n} = sum; }} sum ^= v{n};"))),
-    "loops": (200, lambda n: kernel(repeat(n, "for (var i = 0; i < x; i++) {{ sum += i * {n}; }}"))),
-    "members": (500, members),
-    "nesting": (25, lambda n: kernel(repeat(20, repeat(n, "if sum > {n} {{{{ sum += x;") + "}}" * n))),
+    "statements": (100, lambda n: kernel(repeat(n, "let v{n} = sum * {n}; sum += v{n} / 3;"))),
+    "branches": (50, lambda n: kernel(repeat(n, "var v{n} = {n}; if sum > {n} {{ v{n} = sum; }} sum ^= v{n};"))),
+    "loops": (20, lambda n: kernel(repeat(n, "for (var i = 0; i < x; i++) {{ sum += i * {n}; }}"))),
+    "members": (50, members),
+    "nesting": (2, lambda n: kernel(repeat(20, repeat(n, "if sum > {n} {{{{ sum += x;") + "}}" * n))),
     "variables": (
-        500,
+        50,
         lambda n: kernel(repeat(n, "g{n} = sum; out[{n}] = g{n};"), repeat(n, "var<private> g{n}: i32;")),
     ),
     "entry points": (
-        100,
+        10,
         lambda n: kernel("", repeat(n, "@fragment fn e{n}() -> @location(0) i32 {{ return x + {n}; }}")),
     ),
 }
 # Checking alone, because in the IR each exit of a loop must pass on every variable that the loop changes.
 CHECKED = {
     "loop exits": (
-        200,
+        20,
         lambda n: kernel(repeat(n, "var v{n} = 0;") + f"loop {{ {repeat(n, 'v{n} = sum; if x > {n} {{ break; }}')} }}"),
     )
 }
@@ -85,17 +86,18 @@ def peak(action):
 
 
 def compare(name, usual, make, work):
-    texts = [make(usual), make(usual * 10)]
-    small, large = (best_time(lambda text=text: work(text), 7) for text in texts)
-    less, more = (peak(lambda text=text: work(text)) for text in texts)
-    print(f"{name:14}{usual:6}{small * 1000:9.2f}{large / small:8.1f}{more / less:8.1f}")
+    texts = [make(usual * factor) for factor in (1, 10, 100)]
+    times = [best_time(lambda text=text: work(text), 7) for text in texts]
+    peaks = [peak(lambda text=text: work(text)) for text in texts]
+    steps = "".join(f"{later / earlier:8.1f}" for each in (times, peaks) for earlier, later in pairwise(each))
+    print(f"{name:14}{usual:6}{times[0] * 1000:9.2f}{steps}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="its largest WGSL file is repeated to make a shader of 2 MB")
     largest = max(shaders_in(parser.parse_args().folder).values(), key=len)
-    print(f"{'':14}{'usual':>6}{'ms':>9}{'time':>8}{'memory':>8}")
+    print(f"{'':14}{'usual':>6}{'ms':>9}{'time, by step':>16}{'memory, by step':>16}")
     for name, (usual, make) in SHAPES.items():
         compare(name, usual, make, lambda text: gloam.parse(text).to_spirv())
     for name, (usual, make) in CHECKED.items():
@@ -103,7 +105,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         compare(
             "includes",
-            50,
+            5,
             lambda n: includes(n, folder),
             lambda text: gloam.parse(text, "fx", include=[folder]).to_spirv(),
         )

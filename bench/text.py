@@ -11,7 +11,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from measuring import best_time, half_of
+from measuring import add_half_option, best_time, half_of
 
 import gloam
 
@@ -83,7 +83,7 @@ def main():
     parser.add_argument("-I", dest="include", action="append", default=[], metavar="DIR")
     parser.add_argument("--to", type=lambda text: text.split(","), default=TARGETS, help="accept also takes opengl,es")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take one file or case in N")
-    parser.add_argument("--half", choices=["tune", "report"], default="report", help="of the files, for speed")
+    add_half_option(parser)
     arguments = parser.parse_args()
     {"speed": speed, "accept": accept, "execute": execute}[arguments.measure](arguments)
 
