@@ -14,6 +14,7 @@ from outside import ROOT, program
 import gloam
 from gloam import spirv
 from gloam.cli.spirv import LIMITS
+from gloam.source.limits import MAX_SPIRV_INSTRUCTIONS
 from gloam.spirv.validator.dominance import Dominators
 
 
@@ -45,6 +46,12 @@ def test_truncated_and_random_bytes_get_an_error(binaries):
             spirv.disassemble(data, handle_unknown_opcodes=True, nested_indent=True, comment=True)
         except gloam.ShaderError as error:
             assert error.diagnostics[0].code == "malformed-binary"
+
+
+@pytest.mark.corpus
+def test_too_many_instructions_are_refused():
+    binary = spirv.assemble("OpNop") + struct.pack("<I", 1 << 16) * MAX_SPIRV_INSTRUCTIONS
+    assert [each.code for each in spirv.validate(binary)] == ["limit"]
 
 
 def test_a_huge_bound_or_id_costs_no_memory():

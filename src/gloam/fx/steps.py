@@ -196,6 +196,6 @@ def _colour_target(description: Pass, target: Any, surface: Surface) -> ColorTar
 def _add_idle_pixel_shader(module: Module) -> None:
     """A pass without one still clears its targets and marks the stencil."""
     function = Function("idle", VOID, NOWHERE)
-    FlowBuilder(module.sources, module.types, function).return_(None)
+    FlowBuilder(module, function).return_(None)
     module.functions.append(function)
     module.entry_points.append(EntryPoint(function.name, FRAGMENT, function))

@@ -1,6 +1,6 @@
 """Appends instructions to a function. It folds constants and reuses equal pure values as it goes."""
 
-from typing import Final
+from typing import Final, NoReturn
 
 from mypy_extensions import i64
 
@@ -9,10 +9,15 @@ from gloam.core.constants import Constant, is_finite, same_value
 from gloam.core.fold import RUNTIME, FoldError
 from gloam.core.ops import Op
 from gloam.core.terms import Emitter, Term, result_type
-from gloam.core.types import FUNCTION, READ, READ_WRITE, VOID, Pointer, Type, TypeStore, Value
-from gloam.ir.module import Block, Call, Construct, Function, Instruction, Parameter
+from gloam.core.types import FUNCTION, READ, READ_WRITE, VOID, Pointer, Type, Value
+from gloam.ir.module import Block, Call, Construct, Function, Instruction, Module, Parameter
 from gloam.ir.shortcuts import shortcut
+from gloam.source.limits import MAX_INSTRUCTIONS
+from gloam.source.report import Reporter
 
+# What an empty one of each counts as, in instructions.
+FUNCTION_SIZE: Final = 8
+BLOCK_SIZE: Final = 2
 HASH_MASK: Final = (1 << 30) - 1
 MORE_USERS: Final[list[Instruction | None]] = [None] * 32
 
@@ -20,8 +25,9 @@ MORE_USERS: Final[list[Instruction | None]] = [None] * 32
 class Builder(Emitter):
     """New instructions go to the end of `block`, with the span `span`. With `reuse` off, none is shared."""
 
-    def __init__(self, types: TypeStore, function: Function, reuse: bool = True) -> None:
-        self.types = types
+    def __init__(self, module: Module, function: Function, reuse: bool = True) -> None:
+        self.module = module
+        self.types = module.types
         self.function = function
         self.reuse = reuse
         self.span = function.span
@@ -29,8 +35,18 @@ class Builder(Emitter):
         self.outer_blocks: list[Block] = []
         self.reusable: dict[int, Instruction] = {}
         self.first_users: list[Instruction | None] = []  # By id.
+        self._spend(FUNCTION_SIZE)
+
+    def _spend(self, size: i64) -> None:
+        self.module.size += size
+        if self.module.size > MAX_INSTRUCTIONS:
+            self.refuse(f"the output would have more than {MAX_INSTRUCTIONS:,} instructions")
+
+    def refuse(self, message: str) -> NoReturn:
+        Reporter(self.module.sources).stop(self.span, "limit", message)
 
     def new_id(self) -> int:
+        self._spend(1)
         id = self.function.value_count
         self.function.value_count = id + 1
         return id
@@ -54,13 +70,17 @@ class Builder(Emitter):
         """The value of an operation: a constant, an earlier value or a new instruction, which keeps `operands`."""
         if op.effect != ops.PURE and (op is not ops.LOAD or not _is_read_only(operands[0].type)):
             return self.append(op, type, operands, immediate)
+        if len(operands) > 4:
+            self._spend(len(operands) >> 1)
         newest: i64 = -1
         for operand in operands:
             if operand.id > newest:
                 newest = operand.id
         simpler = _folded(op, type, operands, immediate) if newest < 0 else None
-        if simpler is None and operands:
-            simpler = shortcut(self, op, type, operands, immediate)
+        if simpler is not None:
+            self._spend(1 + min(type.count, 2))  # A constant takes memory too.
+            return simpler
+        simpler = shortcut(self, op, type, operands, immediate) if operands else None
         if simpler is not None:
             return simpler
         if not self.reuse:
@@ -131,6 +151,7 @@ class Builder(Emitter):
         return construct
 
     def open_block(self, construct: Construct) -> Block:
+        self._spend(BLOCK_SIZE)
         self.outer_blocks.append(self.block)
         self.block = Block()
         construct.blocks.append(self.block)

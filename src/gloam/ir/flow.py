@@ -12,12 +12,10 @@ from mypy_extensions import mypyc_attr
 
 from gloam.core import ops
 from gloam.core.constants import Constant, same_value, zero
-from gloam.core.types import VOID, Type, TypeStore, Value
+from gloam.core.types import VOID, Type, Value
 from gloam.ir.builder import Builder, clamped_index, part_at
-from gloam.ir.module import Construct, Function, Instruction, Parameter
-from gloam.source.files import SourceMap
+from gloam.ir.module import Construct, Function, Instruction, Module, Parameter
 from gloam.source.limits import MAX_PASSED_VALUES
-from gloam.source.report import Reporter
 
 NO_INDICES: Final[list[Value]] = []
 
@@ -83,9 +81,8 @@ class FlowBuilder(Builder):
     In `debug` mode, named locals stay variables, statements are marked and nothing is reused.
     """
 
-    def __init__(self, sources: SourceMap, types: TypeStore, function: Function, debug: bool = False) -> None:
-        super().__init__(types, function, not debug)
-        self.sources = sources
+    def __init__(self, module: Module, function: Function, debug: bool = False) -> None:
+        super().__init__(module, function, not debug)
         self.debug = debug
         self.reachable = True
         self.frames: list[Frame] = []
@@ -241,7 +238,7 @@ class FlowBuilder(Builder):
         self.passed += count
         if self.passed > MAX_PASSED_VALUES:
             message = f"the branches and loops of `{self.function.name}` pass on more than {MAX_PASSED_VALUES:,} values"
-            Reporter(self.sources).stop(self.span, "limit", message)
+            self.refuse(message)
 
     def _begin(self, construct: Construct, carried: list[Local]) -> None:
         self.frames.append(Frame(construct, carried))

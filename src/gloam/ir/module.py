@@ -19,6 +19,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from gloam.core import ops
 from gloam.core.constants import Override
 from gloam.core.ops import Op
@@ -185,6 +187,7 @@ class Module:
     """`functions` lists each callee before its callers.
 
     `prelude` is straight-line pure code that computes values from overrides: those of `derived`, and initializers.
+    `size` is how many instructions have been built, weighted by the memory that they take.
     """
 
     def __init__(self, sources: SourceMap, types: TypeStore) -> None:
@@ -197,3 +200,4 @@ class Module:
         self.prelude = Function("prelude", VOID, NOWHERE)
         self.functions: list[Function] = []
         self.entry_points: list[EntryPoint] = []
+        self.size: i64 = 0

@@ -70,8 +70,6 @@ class Legaliser:
         while self.pending:
             copier = self.pending.pop()
             copier.block(copier.source.body)
-            output.finished_instructions += copier.builder.function.value_count + 8
-            copier.lowering.check_size()
         output.module.functions = callees_first(roots, lambda function: self.callees[function])
         return output.module
 

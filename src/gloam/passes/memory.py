@@ -15,8 +15,6 @@ from gloam.ir.module import WRITTEN_AS_FOR, Function, Global
 from gloam.passes.addresses import Address, flat_address, read_flat, step, write_flat
 from gloam.passes.guards import below
 from gloam.passes.output import Output, address_of
-from gloam.source.limits import MAX_INSTRUCTIONS
-from gloam.source.report import Reporter
 
 MAX_UNROLLED: Final = 8  # A longer array is copied by a loop.
 
@@ -27,7 +25,7 @@ class Memory(Emitter):
     def __init__(self, output: Output, function: Function, reuse: bool) -> None:
         self.output = output
         self.target = output.target
-        self.builder = FlowBuilder(output.module.sources, output.module.types, function)
+        self.builder = FlowBuilder(output.module, function)
         self.builder.reuse = reuse
 
     def outer_value(self, value: Value) -> Value:
@@ -37,11 +35,6 @@ class Memory(Emitter):
         if isinstance(value, Override) and value in self.output.source.derived and not self.target.derives_overrides:
             return self.builder.load(self.output.private_for(value))
         return value
-
-    def check_size(self) -> None:
-        if self.output.finished_instructions + self.builder.function.value_count > MAX_INSTRUCTIONS:
-            message = f"the output would have more than {MAX_INSTRUCTIONS} instructions"
-            Reporter(self.output.source.sources).stop(self.builder.span, "limit", message)
 
     def for_each(self, first: Value, end: Value, stride: Value, body: Callable[[Value], None]) -> None:
         builder = self.builder
@@ -117,7 +110,6 @@ class Memory(Emitter):
                 if address.offset is None
                 else read_flat(self, builder, address)
             )
-        self.check_size()
         if not isinstance(type, Array) or type.count <= MAX_UNROLLED:
             return builder.emit(
                 ops.CONSTRUCT, type, [self.read(step(builder, address, u32(index))) for index in range(type.count)]
@@ -136,7 +128,6 @@ class Memory(Emitter):
         elif isinstance(type, Array) and type.count > MAX_UNROLLED:
             self._copy_elements(address_of(builder.variable(value)), address)
         else:
-            self.check_size()
             for index in range(type.count):
                 self.write(step(builder, address, u32(index)), self.emit(ops.EXTRACT, type.part(index), [value], index))
 

@@ -26,7 +26,6 @@ class Output:
         )
         self.globals: dict[Global, Value] = {}
         self.privates: dict[Value, Global] = {}  # For derived overrides, and for constants that are indexed.
-        self.finished_instructions = 0
 
     def variable(self, old: Global) -> Value:
         """An address, or a handle."""

@@ -116,7 +116,6 @@ class Stage:
         In `address`, the index into each of those arrays is a placeholder.
         """
         builder, type = self.builder, address.target
-        self.lowering.check_size()
         if isinstance(type, Array):
             self._zero(step(builder, address, ANY_ELEMENT), counts + [builder.term(self.lowering.count_of(address))])
         elif isinstance(type, Struct) and (type.has_array or type.has_atomic):

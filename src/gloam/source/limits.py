@@ -8,6 +8,7 @@ from typing import Final
 
 MAX_SOURCE_BYTES: Final = 64 << 20
 MAX_WGSL_BYTES: Final = 16 << 20
+MAX_TOKENS: Final = 3_000_000  # These, not bytes, are what takes memory.
 MAX_ERRORS: Final = 200
 MAX_WARNINGS: Final = 1000  # Later ones are dropped.
 MAX_VARIABLES: Final = 8192  # At module scope. Each function keeps sets of them, as bits.
@@ -22,10 +23,17 @@ MAX_CASES: Final = 16383
 MAX_PARAMETERS: Final = 255
 MAX_INSTRUCTIONS: Final = 2_000_000  # In one module, once functions are specialised and copies are spelled out.
 MAX_PASSED_VALUES: Final = 8_000_000  # Along the jumps of one function.
+MAX_FOLDED_COMPONENTS: Final = 3_000_000  # Of the vectors and matrices that constant expressions give.
 MAX_CONSTRUCTED: Final = 65000  # Arguments of a constructor, which must fit in one SPIR-V instruction.
+
+# SPIR-V that is read.
+MAX_SPIRV_BYTES: Final = 128 << 20
+MAX_SPIRV_INSTRUCTIONS: Final = 5_000_000
 
 # ReShade FX.
 MAX_FX_COMPONENTS: Final = 1 << 20  # Scalars in one value.
+MAX_FX_MADE_COMPONENTS: Final = 1 << 22  # Of all the arrays and structs that expressions make.
+MAX_FX_NAMESAKES: Final = 2048  # Global declarations with one name, in all namespaces.
 MAX_FX_SPECIALISATIONS: Final = 50_000  # Copies of functions for different samplers, in one module.
 MAX_MACRO_TOKENS: Final = 2_000_000
 MAX_MACRO_DEPTH: Final = 200

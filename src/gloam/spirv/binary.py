@@ -10,13 +10,16 @@ from librt.strings import read_u32_le
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr, u8
 
-from gloam.source.diagnostic import ERROR, Diagnostic, Place, ShaderError
+from gloam.source.diagnostic import Place, refusal
 from gloam.source.files import BYTE_ORDER_MARK
+from gloam.source.limits import MAX_SPIRV_BYTES, MAX_SPIRV_INSTRUCTIONS
 from gloam.spirv import grammar, op
 from gloam.spirv.environment import V1_0, V1_6, version_name
 from gloam.spirv.grammar import Entry, Kind, Operand
 from gloam.spirv.header import HEADER_WORDS, LITTLE_MAGIC, has_magic
 from gloam.spirv.literals import NO_ENCODING, FloatFormat, float_format, spell_float
+
+MALFORMED: Final = "malformed-binary"
 
 
 @mypyc_attr(native_class=False)
@@ -128,7 +131,7 @@ class Decoder:
     def read(self, skip_unknown: bool) -> None:
         binary = self.binary
         size: i64 = len(binary.roles)
-        while self.end < size:
+        while self.end < size and len(binary.starts) <= MAX_SPIRV_INSTRUCTIONS:
             head = i64(read_u32_le(binary.data, 4 * self.end))
             self.start = self.end
             self.end += head >> 16
@@ -252,9 +255,11 @@ def decode(data: bytes, path: str, skip_unknown: bool = False) -> Binary:
     if not has_magic(data):
         looks_like_text = data.removeprefix(BYTE_ORDER_MARK).lstrip()[:1] in (b";", b"O", b"%")
         reason = "it looks like text, so assemble it first" if looks_like_text else "the magic number is missing"
-        raise _refusal(Place(path), f"this is not a SPIR-V binary: {reason if data else 'the file is empty'}")
+        raise refusal(path, MALFORMED, f"this is not a SPIR-V binary: {reason if data else 'the file is empty'}")
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
-        raise _refusal(Place(path), f"the file is cut short: {len(data)} bytes are not a header and whole words")
+        raise refusal(path, MALFORMED, f"the file is cut short: {len(data)} bytes are not a header and whole words")
+    if len(data) > MAX_SPIRV_BYTES:
+        raise refusal(path, "limit", f"a module may have at most {MAX_SPIRV_BYTES >> 20} MiB")
     if not data.startswith(LITTLE_MAGIC):
         words = array("I", data)
         words.byteswap()
@@ -262,16 +267,15 @@ def decode(data: bytes, path: str, skip_unknown: bool = False) -> Binary:
     binary = Binary(data)
     if binary.version & 0xFF or not V1_0 <= binary.version <= V1_6:
         known = f"{version_name(V1_0)} to {version_name(V1_6)}"
-        raise _refusal(Place(path), f"the header's version, {binary.version:#010x}, is none of {known}")
+        raise refusal(path, MALFORMED, f"the header's version, {binary.version:#010x}, is none of {known}")
     decoder = Decoder(binary)
     try:
         decoder.read(skip_unknown)
     except Malformed as error:
         opcode = binary.word(decoder.start) & 0xFFFF
         name = grammar.CORE.name_of(opcode) if instruction_entry(opcode) else f"opcode {opcode}"
-        raise _refusal(Place(path, len(binary.starts) - 1, 1), f"{name} at byte {4 * decoder.start} {error}") from None
+        message = f"{name} at byte {4 * decoder.start} {error}"
+        raise refusal(Place(path, len(binary.starts) - 1, 1), MALFORMED, message) from None
+    if 4 * decoder.end < len(data):
+        raise refusal(path, "limit", f"a module may have at most {MAX_SPIRV_INSTRUCTIONS:,} instructions")
     return binary
-
-
-def _refusal(place: Place, message: str) -> ShaderError:
-    return ShaderError([Diagnostic(ERROR, "malformed-binary", message, place)])

@@ -50,6 +50,9 @@ def test_every_code_is_explained():
         "namespace A { " * 5000,
         "struct S0 { int a; };" + "".join(f"struct S{n + 1} {{ S{n} a; }};" for n in range(300)),
         "struct S0 { int a; };" + "".join(f"struct S{n + 1} {{ S{n} a, b; }};" for n in range(40)),
+        "struct S { float4 a[60000]; }; void F(float x) { S s; " + "s = (S)x;" * 20 + "}",
+        "".join(f"namespace N{n} {{ void F() {{}} }}" for n in range(3000)),
+        pytest.param(";" * 3_000_001, marks=pytest.mark.corpus),
     ],
     ids=lambda source: source[:30],
 )

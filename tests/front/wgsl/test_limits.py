@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import gloam
-from gloam.source.limits import MAX_ERRORS, MAX_EXPRESSION_DEPTH, MAX_STATEMENT_DEPTH, MAX_TYPE_DEPTH
+from gloam.source.limits import MAX_ERRORS, MAX_EXPRESSION_DEPTH, MAX_STATEMENT_DEPTH, MAX_TOKENS, MAX_TYPE_DEPTH
 
 
 def kernel(body, before=""):
@@ -98,3 +98,8 @@ def test_too_many_values_along_jumps_are_refused_at_a_line():
         gloam.parse(kernel(f"{variables} loop {{\n{exits} }}")).to_spirv()
     [error] = raised.value.diagnostics
     assert (error.code, error.line > 2) == ("limit", True)
+
+
+@pytest.mark.corpus
+def test_too_many_tokens_are_refused():
+    assert [each.code for each in gloam.check(kernel(";" * MAX_TOKENS))] == ["limit"]

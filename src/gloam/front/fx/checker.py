@@ -37,7 +37,7 @@ from gloam.front.fx.types import (
     numeric,
     rebased,
 )
-from gloam.source.limits import MAX_EXPRESSION_DEPTH
+from gloam.source.limits import MAX_EXPRESSION_DEPTH, MAX_FX_MADE_COMPONENTS
 from gloam.source.report import did_you_mean
 
 INVALID: Final = Expression(POISON, 0)
@@ -105,6 +105,7 @@ class Checker:
     def __init__(self, origins: Origins) -> None:
         self.origins = origins
         self.loops: list[Loop] = []
+        self.made_components = 0
 
     def fail(self, span: int, code: str, message: str, label: str = "") -> Expression:
         self.origins.error(span, code, message, label)
@@ -116,6 +117,8 @@ class Checker:
         return expression
 
     def operation(self, rule: Rule, type: DataType, operands: list[Expression], span: int) -> Expression:
+        if not isinstance(type, Numeric):
+            self._count_made(type, span)
         for operand in operands:
             if not isinstance(operand, Literal):
                 return self.limited(Operation(type, span, operands, rule))
@@ -128,6 +131,13 @@ class Checker:
                 assert isinstance(value, Constant)
                 return Literal(type, span, value)
         return Operation(type, span, operands, rule)
+
+    def _count_made(self, type: DataType, span: int) -> None:
+        """A few tokens can make a large array, part by part."""
+        self.made_components += type.components
+        if self.made_components > MAX_FX_MADE_COMPONENTS:
+            message = f"the arrays and structs that are made have more than {MAX_FX_MADE_COMPONENTS:,} components"
+            self.origins.stop(span, "limit", message)
 
     # Conversions
 

@@ -22,6 +22,7 @@ from gloam.front.fx.tokens import (
     word,
 )
 from gloam.source.files import LENGTH_BITS, LENGTH_MASK, SourceFile
+from gloam.source.limits import MAX_TOKENS
 
 TAB: Final = 9
 LINE_FEED: Final = 10
@@ -121,6 +122,7 @@ class Lexer:
         self.is_spaced = False
         self.table: list[Symbol | None] = [None] * 512
         self.symbol_count: i64 = 0
+        self.token_count: i64 = 0
 
     def scan(self) -> None:
         text, classes = self.text.data, CLASSES
@@ -145,6 +147,9 @@ class Lexer:
         self.is_spaced = start != self.position
         self.position = end
         self.span = int((self.text.base + start) << LENGTH_BITS | (end - start) & LENGTH_MASK)
+        self.token_count += 1
+        if self.token_count > MAX_TOKENS and self.text.base:  # Text that macros have pasted has no place.
+            self.origins.stop(self.span, "limit", f"the effect has more than {MAX_TOKENS:,} tokens")
 
     def _after_blanks(self, position: i64) -> i64:
         text = self.text.data

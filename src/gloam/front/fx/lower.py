@@ -65,8 +65,7 @@ class Lowering:
         self.storage = owner.storage
         self.source = source
         self.in_pixels = in_pixels
-        module = owner.storage.module
-        self.builder = FlowBuilder(module.sources, module.types, function, owner.storage.request.debug)
+        self.builder = FlowBuilder(owner.storage.module, function, owner.storage.request.debug)
         self.places: list[Place | None] = [None] * source.slots
 
     def called(self, handles: list[Value]) -> None:

@@ -7,6 +7,7 @@ from mypy_extensions import mypyc_attr
 from gloam.front.fx.origins import Origins
 from gloam.front.fx.tokens import Symbol
 from gloam.front.fx.tree import CONST, Declaration, Function, Variable
+from gloam.source.limits import MAX_FX_NAMESAKES
 
 
 @mypyc_attr(free_list_len=1)
@@ -67,6 +68,9 @@ class Scopes:
                 if earlier.namespace == declaration.namespace:
                     self._report_twice(earlier, declaration)
                     break
+        if len(symbol.globals) == MAX_FX_NAMESAKES:
+            message = f"there are more than {MAX_FX_NAMESAKES:,} declarations called `{symbol.text}`"
+            self.origins.stop(declaration.span, "limit", message)
         symbol.globals = symbol.globals + [declaration] if symbol.globals else [declaration]
         self.globals.append(declaration)
 

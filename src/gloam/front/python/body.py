@@ -59,7 +59,7 @@ class Body:
         self.hints = hints
         self.has_new_hints = False  # The walk goes on to find more, but what it makes and reports is thrown away.
         self.function = Function(self.definition.name, VOID, self.definition.name_span())
-        self.builder = FlowBuilder(unit.compilation.module.sources, TYPES, self.function, unit.compilation.debug)
+        self.builder = FlowBuilder(unit.compilation.module, self.function, unit.compilation.debug)
         self.outcome = Specialised(self.function)
         self.names: dict[str, Variable | Alias | None] = {}
         self.assigned: dict[Block, set[str]] = {}  # The names that each block has bound on every path so far.

@@ -12,7 +12,7 @@ from mypy_extensions import i64
 from gloam.core.constants import Constant, Override, zero
 from gloam.core.fold import STRICT, FoldError
 from gloam.core.ops import Op
-from gloam.core.types import POISON, READ, AddressSpace, Struct, Type, TypeStore
+from gloam.core.types import POISON, READ, AddressSpace, Shaped, Struct, Type, TypeStore
 from gloam.front.wgsl.features import ENABLE_EXTENSIONS
 from gloam.front.wgsl.tree import (
     Declaration,
@@ -28,6 +28,7 @@ from gloam.front.wgsl.tree import (
 )
 from gloam.ir.module import COMPUTE, FRAGMENT, VERTEX
 from gloam.source.diagnostic import ERROR, Diagnostic, Place
+from gloam.source.limits import MAX_FOLDED_COMPONENTS
 from gloam.source.report import Reporter
 
 
@@ -45,6 +46,7 @@ class Checker:
         self.conversions: dict[tuple[Constant, Type], Constant] = {}
         self.sizes: dict[Override, Expression] = {}  # What each nameless override stands for.
         self.entry_point_count = 0
+        self.folded_components = 0
         self.poisoned = 0  # Counts the uses of what has an error elsewhere.
         # The position in the tree.
         self.function: Function | None = None
@@ -91,10 +93,16 @@ class Checker:
         self.enabled.add(feature)
 
     def fold(self, expression: Expression, op: Op, operands: list[Constant], immediate: int = 0) -> None:
+        type = expression.type
+        if isinstance(type, Shaped):
+            self.folded_components += type.count * max(type.element.count, 1)
+            if self.folded_components > MAX_FOLDED_COMPONENTS:
+                message = f"constant vectors and matrices have more than {MAX_FOLDED_COMPONENTS:,} components in all"
+                self.reporter.stop(expression.span, "limit", message)
         try:
-            expression.value = STRICT.fold(op, expression.type, operands, immediate)
+            expression.value = STRICT.fold(op, type, operands, immediate)
         except FoldError as error:
-            expression.value = zero(expression.type)
+            expression.value = zero(type)
             self.bad_value(expression, "constant-evaluation", str(error))
 
     def note_access(self, root: Declaration, access: i64) -> None:

@@ -15,7 +15,9 @@ from gloam.front.wgsl.literals import read_number
 from gloam.front.wgsl.predeclared import PREDECLARED
 from gloam.front.wgsl.symbols import SymbolTable
 from gloam.front.wgsl.tree import Symbol
-from gloam.source.files import SourceFile
+from gloam.source.files import SourceFile, SourceMap, make_span
+from gloam.source.limits import MAX_TOKENS
+from gloam.source.report import Reporter
 
 WORD: Final = bytes([chr(byte).isalnum() or byte == ord("_") if byte < 128 else 0 for byte in range(256)])
 IN_PLAIN_LIST: Final = bytes([WORD[byte] or chr(byte) in " ,." for byte in range(256)])
@@ -30,7 +32,9 @@ NO_SYMBOL: Final = Symbol(b"", 0, tokens.INVALID, "", None)
 class Lexer:
     """`known` has the words that mean something in any source. It is only read, so all lexers can share one."""
 
-    def __init__(self, file: SourceFile, known: SymbolTable) -> None:
+    def __init__(self, file: SourceFile, known: SymbolTable, reporter: Reporter) -> None:
+        self.reporter = reporter
+        self.count: i64 = 0
         self.data = file.data + b"\0\0"  # So that a loop stops, and a byte of lookahead is safe, without a test.
         self.base: i64 = file.base
         self.kind: i64 = tokens.END
@@ -66,6 +70,10 @@ class Lexer:
             else:
                 position += _sequence_length(byte)
         self.start = position
+        self.count += 1
+        if self.count > MAX_TOKENS:
+            span = make_span(self.base + position, self.base + position)
+            self.reporter.stop(span, "limit", f"the source has more than {MAX_TOKENS:,} tokens")
         if ord("0") <= byte <= ord("9") or (byte == ord(".") and ord("0") <= data[position + 1] <= ord("9")):
             self._number(position)
         elif byte >= 128 or WORD[byte]:
@@ -253,7 +261,7 @@ def _character(data: bytes, position: i64) -> str:
 
 def _known_words() -> SymbolTable:
     words = [*tokens.WORD_KINDS, *PREDECLARED]
-    lexer = Lexer(SourceFile("", " ".join(words).encode(), 0), SymbolTable())
+    lexer = Lexer(SourceFile("", " ".join(words).encode(), 0), SymbolTable(), Reporter(SourceMap()))
     for word in words:
         lexer.advance()
         lexer.symbol.kind = tokens.WORD_KINDS.get(word, tokens.IDENTIFIER)

@@ -23,7 +23,7 @@ class Lowered:
 class ExpressionLowerer:
     def __init__(self, lowered: Lowered, function: Function, debug: bool) -> None:
         self.lowered = lowered
-        self.builder = FlowBuilder(lowered.module.sources, lowered.module.types, function, debug)
+        self.builder = FlowBuilder(lowered.module, function, debug)
         self.values: dict[Declaration, Value] = {}
         self.places: dict[Declaration, Place] = {}  # Of variables, of what pointers point to, and of some lets.
 

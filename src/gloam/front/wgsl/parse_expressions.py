@@ -36,8 +36,7 @@ class Abandoned(Exception):
 
 class ExpressionParser(Lexer):
     def __init__(self, file: SourceFile, reporter: Reporter) -> None:
-        super().__init__(file, KNOWN_WORDS)
-        self.reporter = reporter
+        super().__init__(file, KNOWN_WORDS, reporter)
         self.nesting: i64 = 0
         self.last_error: i64 = -1
         self.user: i64 = 0  # Where the current module-scope declaration starts.
