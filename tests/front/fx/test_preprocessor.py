@@ -40,6 +40,7 @@ def write(folder, files):
         ("#define V(a, ...) f(a, ##__VA_ARGS__)", "V(1) V(1, 2, 3)", "f(1) f(1,2, 3)"),
         ("#define L 1 \\\n + /* one\n two */ 2 // three", "L", "1 + 2"),
         ("#define A 1\n#undef A\n#define A 2", "A", "2"),
+        ('#line 7 "a/Sea.fx"\n#line 100\n', "__LINE__ __FILE_STEM__", '101 "Sea"'),
         ("#define float half", "float", "half"),
         ("", '"a\\n" __LINE__ __FILE_NAME__ __FILE_STEM__', '"a\\n" 4 "Sky.fx" "Sky"'),
         ("", "BUFFER_RCP_WIDTH __RESHADE__ tex2Dgather(s, t, 2)", "(1.0 / 1920) 60703 tex2DgatherB(s, t)"),

@@ -61,6 +61,7 @@ class Expander(Lexer):
         self.is_final = False
         self.run: Run | None = None
         self.texts = {file: self.text}
+        self.renumbered: dict[SourceFile, tuple[str, int]] = {}  # By `#line`: a path, and what to add to a line.
         self.allowance = MAX_MACRO_TOKENS
         self.argument_depth = 0
 
@@ -137,7 +138,9 @@ class Expander(Lexer):
         name = self.token()
         if macro.is_dynamic:
             site = self.origins.site(name.span)
-            text = DYNAMIC[macro.name](self.origins.sources.file_of(site), span_start(site))
+            file = self.origins.sources.file_of(site)
+            path, shift = self.renumbered.get(file, (file.path, 0))
+            text = DYNAMIC[macro.name](path, file.line_of(span_start(site)) + shift)
             self._put_back(self._tokens_from(text, name))
             return True
         definition = self.definition_of(macro)

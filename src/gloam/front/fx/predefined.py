@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Final
 
 from gloam.front.fx.literals import quote
-from gloam.source.files import SourceFile
 
 DEFAULT_SIZE: Final = {"BUFFER_WIDTH": "1920", "BUFFER_HEIGHT": "1080"}
 
@@ -19,14 +18,14 @@ def _hash(text: str) -> str:
     return str(zlib.crc32(text.encode("utf-8", "replace")))
 
 
-# The text of each macro that depends on where it is used, given the file and the offset there.
-DYNAMIC: Final[dict[str, Callable[[SourceFile, int], str]]] = {
-    "__LINE__": lambda file, offset: str(file.line_of(offset)),
-    "__FILE__": lambda file, offset: quote(file.path),
-    "__FILE_NAME__": lambda file, offset: quote(os.path.basename(file.path)),
-    "__FILE_STEM__": lambda file, offset: quote(_stem(file.path)),
-    "__FILE_NAME_HASH__": lambda file, offset: _hash(os.path.basename(file.path)),
-    "__FILE_STEM_HASH__": lambda file, offset: _hash(_stem(file.path)),
+# The text of each macro that depends on where it is used, given the path and the line there.
+DYNAMIC: Final[dict[str, Callable[[str, int], str]]] = {
+    "__LINE__": lambda path, line: str(line),
+    "__FILE__": lambda path, line: quote(path),
+    "__FILE_NAME__": lambda path, line: quote(os.path.basename(path)),
+    "__FILE_STEM__": lambda path, line: quote(_stem(path)),
+    "__FILE_NAME_HASH__": lambda path, line: _hash(os.path.basename(path)),
+    "__FILE_STEM_HASH__": lambda path, line: _hash(_stem(path)),
 }
 MACROS: Final = {
     "__RESHADE__": "60703",

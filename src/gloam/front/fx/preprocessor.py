@@ -24,7 +24,7 @@ from gloam.front.fx.tokens import (
     describe,
     word,
 )
-from gloam.source.files import BYTE_ORDER_MARK, NOWHERE, SourceFile, make_span
+from gloam.source.files import BYTE_ORDER_MARK, NOWHERE, SourceFile, make_span, span_start
 from gloam.source.limits import MAX_INCLUDES, MAX_SOURCE_BYTES
 from gloam.source.report import did_you_mean
 
@@ -127,8 +127,23 @@ class Preprocessor(ConditionReader):
                 self.origins.is_incomplete = True
             else:
                 self.origins.warn(span, "error-directive", message)
-        elif name and name != "line":
+        elif name == "line":
+            self._renumber(span)
+        elif name:
             self.origins.error(span, "directive", f"`#{name}` is not a directive", did_you_mean(name, DIRECTIVES))
+
+    def _renumber(self, span: int) -> None:
+        """Only `__LINE__` and `__FILE__` follow it: errors show the text as it is."""
+        self.advance()
+        number = self.symbol.text
+        if not number.isdecimal() or len(number) > 10:
+            self.origins.error(self.span, "directive", f"expected a line number, found {describe(self.symbol)}")
+            return
+        self.advance()
+        file = self.file
+        path, _ = self.renumbered.get(file, (file.path, 0))
+        path = literals.string(self.symbol.text) if self.kind == STRING else path
+        self.renumbered[file] = (path, int(number) - file.line_of(span_start(span)) - 1)
 
     def _scan_name(self) -> bool:
         self.scan()
@@ -267,6 +282,8 @@ class Preprocessor(ConditionReader):
         if self.include_count > MAX_INCLUDES:
             self.origins.stop(self.span, "limit", f"the effect includes files more than {MAX_INCLUDES:,} times")
         self.suspended.append(Suspended(self.file, self.position, self.outer_branches))
+        if file in self.renumbered:
+            del self.renumbered[file]
         if file not in self.texts:
             self.texts[file] = Text(file.data, file.base)
         self._resume(Suspended(file, 0, len(self.branches)))

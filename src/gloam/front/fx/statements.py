@@ -358,7 +358,7 @@ class StatementParser(ExpressionParser):
         elif value is not None:
             value = self.checker.convert(value, function.type)
         elif function.type is not VOID and function.type is not POISON:
-            self.origins.error(keyword, "type-mismatch", f"`{function.name}` must return a `{function.type.name}`")
+            self.origins.error(keyword, "type-mismatch", f"`{function.name}` must return `{function.type.name}`")
         self.end_statement()
         return Return(span, value)
 

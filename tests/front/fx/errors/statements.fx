@@ -1,5 +1,5 @@
 float Missing(bool b) { if (b) return 1; } // warning[missing-return]: without returning
-float Bare() { return; } // error[type-mismatch]: must return a `float`
+float Bare() { return; } // error[type-mismatch]: must return `float`
 void Extra() { return 1; } // error[type-mismatch]: is void
 float Ahead(); // error[syntax]: no forward declarations
 
