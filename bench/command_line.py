@@ -18,7 +18,7 @@ GLOAM = [sys.executable, "-c", "import sys; from gloam.cli import main; sys.exit
 EXAMPLE = Path(__file__).parent.parent / "examples" / "triangle.wgsl"
 
 
-def best_times(runs, repeats):
+def best_milliseconds(runs, repeats):
     """The runs take turns, so that they meet the same load. Each is a command and the cores that it may use."""
     best = [float("inf")] * len(runs)
     for _, (index, (command, cores)) in itertools.product(range(repeats), enumerate(runs)):
@@ -39,12 +39,12 @@ def main():
         [*GLOAM, "check", EXAMPLE],
         [*GLOAM, "build", EXAMPLE, "--to", "spirv", "-o", os.devnull],
     ]
-    bare, check, build = best_times([(command, two) for command in commands], 30)
+    bare, check, build = best_milliseconds([(command, two) for command in commands], 30)
     print(f"python -c pass {bare:.1f} ms; check {check:.1f} ms ({check / bare:.1f} times); build {build:.1f} ms")
     with tempfile.TemporaryDirectory() as folder:
         for number in range(1000):
             Path(folder, f"{number}.wgsl").write_text(next(texts), encoding="utf-8")
-        one, both = best_times([([*GLOAM, "check", folder], cores) for cores in (two[:1], two)], 15)
+        one, both = best_milliseconds([([*GLOAM, "check", folder], cores) for cores in (two[:1], two)], 15)
     print(f"1,000 files: {one:.0f} ms on one core, {both:.0f} ms on two ({one / both:.2f} times as fast)")
 
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gloam import spirv
+from gloam.devices.extras import needing_extra
 from gloam.shader.shader import Shader, check, load, parse
 from gloam.source.diagnostic import Diagnostic, ShaderError
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["Diagnostic", "Shader", "ShaderError", "check", "load", "parse", "spirv"]
 
-# These need numpy, so their modules are imported on first use.
+# These are for running shaders, which needs numpy, so their modules are imported on first use.
 _HOMES = {
     "DeviceArray": "devices.arrays",
     "to_device": "devices.arrays",
@@ -33,4 +34,5 @@ def __getattr__(name: str) -> object:
         return import_module("gloam.fx")
     if name not in _HOMES:
         raise AttributeError(f"module 'gloam' has no attribute {name!r}")
-    return getattr(import_module(f"gloam.{_HOMES[name]}"), name)
+    with needing_extra("run"):
+        return getattr(import_module(f"gloam.{_HOMES[name]}"), name)

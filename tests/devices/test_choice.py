@@ -36,6 +36,17 @@ def test_auto_says_once_that_it_found_no_gpu():
     assert finished.stderr.count("found no GPU") == (not choose_device("auto").is_gpu)
 
 
+@pytest.mark.parametrize(
+    ("use", "extra"),
+    [
+        *[(use, "run") for use in ("shader.run()", "shader.call('f')", "shader.bindings['n'].dtype", "gloam.Sampler")],
+        ("import gloam.fx", "fx"),
+    ],
+)
+def test_the_library_names_the_extra_that_brings_numpy(use, extra):
+    assert f"pip install 'gloam[{extra}]'" in launch(["numpy"], use).stderr
+
+
 @pytest.mark.parametrize(("name", "extra"), [("vulkan", "gloam[run]"), ("wgpu", "gloam[wgpu]")])
 def test_an_absent_package_says_how_to_install_it(name, extra):
     assert f"pip install '{extra}'" in launch([name], GLOAM_DEVICE=name).stdout

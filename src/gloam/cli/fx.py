@@ -70,10 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _render(arguments: argparse.Namespace, paths: set[str]) -> None:
     """Adds the files that it reads to `paths`."""
-    try:
-        from gloam.fx import Chain
-    except ModuleNotFoundError:
-        raise refusal(arguments.effect, "device", "effects need numpy", "`pip install 'gloam[fx]'`") from None
+    from gloam.fx import Chain
+
     options = {name: getattr(arguments, name) for name in ("shaders", "include", "depth_kind", "seed", "device")}
     settings, defines, debug = dict(arguments.set), dict(arguments.defines), _debug(arguments)
     chain = Chain(

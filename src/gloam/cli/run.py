@@ -18,6 +18,7 @@ from gloam.cli.options import (
 )
 from gloam.cli.reporting import UsageError
 from gloam.core.textures import Texture
+from gloam.devices.extras import needing_extra
 from gloam.shader.reflection.interface import Binding
 from gloam.shader.shader import Shader
 from gloam.source.diagnostic import refusal
@@ -63,12 +64,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    try:
+    with needing_extra("run"):
         import numpy as np
 
         from gloam.shader.array_files import write_arrays
-    except ModuleNotFoundError:
-        raise refusal(arguments.file, "device", "running needs numpy", "`pip install 'gloam[run]'`") from None
 
     shader = load_shader(arguments, arguments.file)
     values, saved = _values(shader, arguments.bindings), _saved(shader, arguments.save)

@@ -10,11 +10,11 @@ from importlib import import_module
 from threading import RLock
 from weakref import WeakValueDictionary
 
+from gloam.devices.extras import MissingExtra, needing_extra
 from gloam.devices.protocol import Device, DeviceError, Feature
 
 # The package of each has a module `device` with a function `open_device`.
 NAMES = ("vulkan", "wgpu", "cpu")
-_PACKAGES_NEEDED = {"vulkan": "gloam[run]", "wgpu": "gloam[wgpu]", "cpu": "gloam[run]"}
 
 _lock = RLock()
 _opened: dict[str, Device | DeviceError] = {}
@@ -73,10 +73,11 @@ def _open(name: str) -> Device:
         raise DeviceError(name, f"there is no device named `{name}`", f"use one of auto, {', '.join(NAMES)}")
     if name not in _opened:
         try:
-            _opened[name] = import_module(f"gloam.devices.{name}.device").open_device()
-        except ModuleNotFoundError as error:
-            help = f"install it with `pip install '{_PACKAGES_NEEDED[name]}'`"
-            _opened[name] = DeviceError(name, f"the Python package `{error.name}` is not installed", help)
+            with needing_extra("wgpu" if name == "wgpu" else "run"):
+                _opened[name] = import_module(f"gloam.devices.{name}.device").open_device()
+        except MissingExtra as error:
+            [missing] = error.diagnostics
+            _opened[name] = DeviceError(name, missing.message, missing.notes[0].message)
         except DeviceError as error:
             _opened[name] = error
     found = _opened[name]

@@ -5,6 +5,9 @@ and dispatches on `surfaces`, and a `renderer` runs those on a device, frame by 
 arrays, and `files` for `pictures` and `video`. Arrays need only numpy, unless an effect loads a texture.
 """
 
-from gloam.fx.chain import Chain, apply
+from gloam.devices.extras import needing_extra
+
+with needing_extra("fx"):
+    from gloam.fx.chain import Chain, apply
 
 __all__ = ["Chain", "apply"]

@@ -8,10 +8,11 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from gloam.devices.cpu.settings import Debug, settings_of
+from gloam.devices.extras import needing_extra
 from gloam.fx import arrays
 from gloam.fx.arrays import Array
 from gloam.fx.depth import KINDS, DepthKind
-from gloam.fx.notices import AnyPath, inform, needing_extra
+from gloam.fx.notices import AnyPath, inform
 from gloam.fx.recipe import Canvas, Choice, ColorSpace, Recipe
 from gloam.fx.renderer import Renderer
 from gloam.fx.settling import settle
@@ -77,7 +78,7 @@ class Chain:
         pixels, renderer = arrays.to_pixels(original), self.renderer(arrays.canvas_of(original, color_space), depth)
         observer = None
         if dump is not None:
-            with needing_extra(dump):
+            with needing_extra("fx"):
                 from gloam.fx.dumps import Dump
             observer = Dump(Path(dump), renderer).after
         with renderer.device.lock:
@@ -122,7 +123,7 @@ class Chain:
         progress: bool = False,
     ) -> None:
         """Applies the chain to a picture, a folder of pictures or a video, as `gloam fx` does."""
-        with needing_extra(source):
+        with needing_extra("fx"):
             from gloam.fx.files import Job
         job = Job(self, None if depth is None else os.fspath(depth), frames, dump, progress)
         job.run(os.fspath(source), os.fspath(destination))

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
+from gloam.devices.extras import needing_extra
 from gloam.fx import arrays
-from gloam.fx.notices import AnyPath, needing_extra, warn
+from gloam.fx.notices import AnyPath, warn
 from gloam.fx.pictures import FORMATS, format_of, read_picture, write_picture
 from gloam.fx.recipe import HDR_TRANSFERS, Canvas
 from gloam.shader.array_files import read_array
@@ -117,7 +118,7 @@ class Job:
         return replace(self, depth=depth, dump=self.dump and Path(self.dump, picture.name))
 
     def _video(self, source: str, destination: str) -> None:
-        with needing_extra(source):
+        with needing_extra("fx"):
             from gloam.fx.video.formats import CONTAINERS, container_of
             from gloam.fx.video.reader import Frame, pixels_of, reading
             from gloam.fx.video.writer import writing

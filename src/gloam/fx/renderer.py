@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from gloam.devices.choice import choose_device
 from gloam.devices.cpu.images import Image
 from gloam.devices.cpu.settings import Debug
+from gloam.devices.extras import needing_extra
 from gloam.devices.protocol import Batch, Clear, Texels
 from gloam.front.fx.effect import uniform_block
 from gloam.fx.library import Library
-from gloam.fx.notices import needing_extra
 from gloam.fx.recording import Recorder, check_request, mipmaps
 from gloam.fx.sources import Moment
 from gloam.fx.steps import Plan, Step
@@ -50,7 +50,7 @@ class Renderer:
 
     def _load(self, surfaces: list[Surface]) -> None:
         for surface in surfaces:
-            with needing_extra(self.files[surface]):
+            with needing_extra("fx"):
                 from gloam.fx.texture_files import read_texture
             image = Image(self.device, surface.layout)
             image.at_level(image.planes, 0)[...] = read_texture(self.files[surface], surface.layout)

@@ -12,6 +12,7 @@ from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, cast, dataclass_transform, overload
 
 from gloam.back.spirv.writer import VulkanTarget, write_spirv
+from gloam.devices.extras import needing_extra
 from gloam.front.program import Request
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import RECORD_ATTRIBUTE, Marked, Record, Tuple, annotation_of, evaluated
@@ -92,7 +93,8 @@ class Function(Compiled):
         function = self.__gloam_marked__.function
         if not self.is_typed():
             return function(*arguments, **keywords)
-        from gloam.lang.launching import host_value
+        with needing_extra("run"):
+            from gloam.lang.launching import host_value
 
         bound = inspect.signature(function).bind(*arguments, **keywords)
         bound.apply_defaults()
@@ -135,7 +137,8 @@ class Kernel(Compiled):
 
         `device` and `debug` are as for `Shader.run`.
         """
-        from gloam.lang.launching import launch
+        with needing_extra("run"):
+            from gloam.lang.launching import launch
 
         launch(self, arguments, keywords, threads, workgroups, device, debug)
 
@@ -186,7 +189,8 @@ class _DType:
     """The numpy dtype of a struct, made when it is asked for so that numpy is imported only then."""
 
     def __get__(self, instance: object, owner: type) -> Any:
-        from gloam.shader.reflection.dtypes import dtype_of
+        with needing_extra("run"):
+            from gloam.shader.reflection.dtypes import dtype_of
 
         return dtype_of(getattr(owner, RECORD_ATTRIBUTE))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from gloam.devices.extras import needing_extra
 from gloam.shader.deferred import programs, spirv_writer, wgsl_front
 from gloam.shader.languages import READERS, VALIDATORS, Options, choose_language
 from gloam.source.diagnostic import Diagnostic, ShaderError, refusal
@@ -256,7 +257,9 @@ class Shader:
         zero, and the first NaN. A `gloam.Debug` can also print variables and stop at a prompt.
         """
         from gloam.devices.cpu.settings import settings_of
-        from gloam.shader.running import run
+
+        with needing_extra("run"):
+            from gloam.shader.running import run
 
         require_choice("bounds", bounds, ("checked", "unchecked"))
         return run(self, entry, bindings or {}, workgroups, constants, device, bounds == "checked", settings_of(debug))
@@ -276,7 +279,9 @@ class Shader:
         for a pointer is changed in place. `bindings`, `constants` and `debug` are as for `run`.
         """
         from gloam.devices.cpu.settings import settings_of
-        from gloam.shader.calling import call
+
+        with needing_extra("run"):
+            from gloam.shader.calling import call
 
         return call(self, name, arguments, bindings or {}, constants, settings_of(debug))
 

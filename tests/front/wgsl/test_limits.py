@@ -103,3 +103,8 @@ def test_too_many_values_along_jumps_are_refused_at_a_line():
 @pytest.mark.corpus
 def test_too_many_tokens_are_refused():
     assert [each.code for each in gloam.check(kernel(";" * MAX_TOKENS))] == ["limit"]
+
+
+def test_the_name_of_an_entry_point_is_never_cut():
+    with pytest.raises(gloam.ShaderError, match="at most 1,000 characters"):
+        gloam.parse(f"@fragment fn {'a' * 1001}() {{}}").to_spirv()

@@ -19,9 +19,9 @@ class Trie:
     def _cell(self, key: i64) -> i64:
         """Where the key is, or where it would go."""
         mixed = ((key & 0xFFFFFFFF) * 0x61C88647 ^ (key >> 32) * 0x2545F491) & 0xFFFFFFFF
-        at = mixed >> 32 - self.bits << 1
+        at = 2 * (mixed >> (32 - self.bits))
         while self.cells[at + 1] and self.cells[at] != key:
-            at = at + 2 & len(self.cells) - 1
+            at = (at + 2) & (len(self.cells) - 1)
         return at
 
     def get(self, node: i64, word: i64) -> i64:

@@ -5,6 +5,7 @@ from typing import Final
 from librt.strings import BytesWriter, read_u32_le, write_u32_le
 
 ABSENT: Final = -1
+MAX_NAME: Final = 1000
 
 
 def put(section: BytesWriter, opcode: int, a: int = ABSENT, b: int = ABSENT, c: int = ABSENT, d: int = ABSENT) -> None:
@@ -36,6 +37,6 @@ def patch(section: BytesWriter, position: int, word: int) -> None:
 
 
 def string(text: str) -> list[int]:
-    """A name past 1,000 characters is cut, so that it fits in an instruction."""
-    data = text[:1000].encode("utf-8", "replace") + b"\0\0\0\0"
+    """A name past MAX_NAME characters is cut, so that it fits in an instruction."""
+    data = text[:MAX_NAME].encode("utf-8", "replace") + b"\0\0\0\0"
     return [int(read_u32_le(data, at)) for at in range(0, len(data) - 3, 4)]

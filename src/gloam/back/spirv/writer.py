@@ -7,7 +7,7 @@ from librt.strings import BytesWriter, write_u32_le
 from gloam.back.spirv.declarations import Declarations, resource_access
 from gloam.back.spirv.functions import FunctionWriter
 from gloam.back.spirv.raw import errors_in, refuse
-from gloam.back.spirv.words import put, put_list, string
+from gloam.back.spirv.words import MAX_NAME, put, put_list, string
 from gloam.core.constants import Constant
 from gloam.core.layout import STD140
 from gloam.core.types import INPUT, READ_WRITE, U32, UNIFORM, Value, vector
@@ -122,6 +122,9 @@ class ModuleWriter:
         return binary.getvalue()
 
     def _entry_point(self, entry: EntryPoint) -> None:
+        if len(entry.name) > MAX_NAME:  # The host finds it by its name, so that cannot be cut.
+            message = f"the name of an entry point may have at most {MAX_NAME:,} characters"
+            self.declarations.refuse(entry.function.span, "limit", message)
         id = self.functions[entry.function]
         for form in entry.preamble:
             self._add_to_preamble(form, id)

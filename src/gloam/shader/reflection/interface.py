@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from gloam.core.constants import Constant
 from gloam.core.textures import STORED, Sampler, Texture
 from gloam.core.types import ACCESS_NAMES, HANDLE, Array, Buffer, Matrix, Member, Struct, Type
+from gloam.devices.extras import needing_extra
 from gloam.ir import module as ir
 from gloam.source.report import did_you_mean
 
@@ -42,20 +43,23 @@ class Binding:
     @property
     def dtype(self) -> np.dtype[Any]:
         """That of the whole buffer, or of one element if it is an array with no fixed length."""
-        from gloam.shader.reflection.dtypes import dtype_of, element_dtype
+        with needing_extra("run"):
+            from gloam.shader.reflection.dtypes import dtype_of, element_dtype
 
         type = self._buffer_type()
         return element_dtype(type) if isinstance(type, (Array, Buffer)) and not type.count else dtype_of(type)
 
     def zeros(self, count: int = 1) -> NDArray[Any]:
         """A new array for the whole buffer, with `count` elements in an array that has no fixed length."""
-        from gloam.shader.reflection.dtypes import zeros
+        with needing_extra("run"):
+            from gloam.shader.reflection.dtypes import zeros
 
         return zeros(self._buffer_type(), count)
 
     def pack(self, value: object) -> NDArray[Any]:
         """A new array from numbers, sequences and dicts. Matrices go column by column; absent members are zero."""
-        from gloam.shader.reflection.dtypes import pack
+        with needing_extra("run"):
+            from gloam.shader.reflection.dtypes import pack
 
         return pack(self._buffer_type(), value, self.name)
 
