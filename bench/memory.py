@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import gloam
+from gloam import lang as gl
 from gloam import spirv
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -31,6 +32,21 @@ def fx(n):
     to_every_target(gloam.parse(f"{FX}\n#define M{n} {n + 1}\nstruct S{n} {{ float a[M{n}]; }};", "fx"))
 
 
+def python(n):
+    @gl.struct
+    class Sample:
+        weights: gl.FixedArray[gl.f32, n + 1]
+
+    def ends(sample):
+        return sample, sample.weights[n]
+
+    @gl.compute
+    def kernel(samples: gl.Array[Sample]):
+        samples[1], samples[2].weights[0] = ends(samples[0])
+
+    to_every_target(kernel.shader)
+
+
 def errors(n):
     assert gloam.check(f"{WGSL} fn f{n}() {{ let x = missing{n}; }}") and gloam.check(f"{FX} int A = B{n};", "fx")
 
@@ -47,7 +63,7 @@ def held():
 
 def main():
     print(f"{'':12}{'blocks gained':>15}{'MB gained':>11}")
-    for work in (wgsl, fx, errors, spirv_tools):
+    for work in (wgsl, fx, python, errors, spirv_tools):
         marks = []
         for numbers in (range(100), range(100, 10_000)):
             for n in numbers:

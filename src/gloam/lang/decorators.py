@@ -7,7 +7,7 @@ import inspect
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import update_wrapper
+from functools import cached_property, update_wrapper
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, cast, dataclass_transform, overload
 
@@ -57,6 +57,10 @@ class Compiled:
         """An ordinary `Shader`, made from the values that the function's globals and closures have now."""
         return self.compiled(False, False, False)
 
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.__gloam_marked__.function)
+
     def compiled(self, *variant: bool) -> Shader:
         shader = self._shaders.get(variant)
         if shader is None or not program_of(shader).is_current():
@@ -96,7 +100,7 @@ class Function(Compiled):
         with needing_extra("run"):
             from gloam.lang.launching import host_value
 
-        bound = inspect.signature(function).bind(*arguments, **keywords)
+        bound = self.signature.bind(*arguments, **keywords)
         bound.apply_defaults()
         shader = self.shader
         result = shader.call(shader.program.function_names[0], *map(host_value, bound.arguments.values()))
@@ -110,7 +114,7 @@ class Function(Compiled):
         try:
             found = [
                 annotation_of(evaluated(written.get(name), marked.function.__globals__, marked.scope))
-                for name in inspect.signature(marked.function).parameters
+                for name in self.signature.parameters
             ]
         except NameError:
             return False
@@ -149,15 +153,22 @@ class Kernel(Compiled):
 @overload
 def compute(function: Callable[..., Any], /) -> Kernel: ...
 @overload
-def compute(*, workgroup_size: int | Sequence[int] = 64) -> Callable[[Callable[..., Any]], Kernel]: ...
-def compute(function: Any = None, /, *, workgroup_size: int | Sequence[int] = 64) -> Any:
-    """Makes a kernel. `workgroup_size` is a number, or a shape of up to three."""
+def compute(
+    *, workgroup_size: int | Sequence[int] = 64, check_barriers: bool = True
+) -> Callable[[Callable[..., Any]], Kernel]: ...
+def compute(function: Any = None, /, *, workgroup_size: int | Sequence[int] = 64, check_barriers: bool = True) -> Any:
+    """Makes a kernel. `workgroup_size` is a number, or a shape of up to three.
+
+    Without `check_barriers`, it is taken on trust that all of a workgroup reach each barrier, or none of it.
+    """
     sizes: list[Any] = list(workgroup_size) if isinstance(workgroup_size, Iterable) else [workgroup_size]
     if not 1 <= len(sizes) <= 3 or not all(hasattr(size, "__index__") and 0 < size < 1 << 16 for size in sizes):
         raise ValueError(f"`workgroup_size` takes one to three whole numbers above 0, not {workgroup_size!r}")
 
     def decorate(function: Callable[..., Any]) -> Kernel:
-        return Kernel(function, COMPUTE, (*map(int, sizes), 1, 1)[:3])
+        kernel = Kernel(function, COMPUTE, (*map(int, sizes), 1, 1)[:3])
+        kernel.__gloam_marked__.checks_barriers = bool(check_barriers)
+        return kernel
 
     return decorate if function is None else decorate(function)
 

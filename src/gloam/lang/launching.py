@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from math import prod
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -33,7 +31,6 @@ MOST_WORKGROUPS = 65535  # Along one axis, on every device.
 MOST_THREADS = (1 << 31) - 1  # Ids are signed.
 
 Extent = int | Sequence[int] | None
-_signature = lru_cache(256)(inspect.signature)
 
 
 def launch(
@@ -54,7 +51,7 @@ def launch(
     else:
         extent = _extent("threads", threads)
     try:
-        given = _signature(marked.function).bind(*arguments, **keywords)
+        given = kernel.signature.bind(*arguments, **keywords)
     except TypeError as error:
         raise TypeError(f"{kernel.__name__}.launch(): {error}") from None
     given.apply_defaults()

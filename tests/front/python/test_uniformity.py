@@ -137,3 +137,20 @@ def test_a_subgroup_operation_warns_only_of_the_kernels_own_branches():
     with pytest.warns(UserWarning, match="only some of the invocations"):
         kernel.launch(a, threads=3, device="cpu")
     assert a.tolist() == [3, 2, 2]
+
+
+def test_the_check_of_barriers_can_be_turned_off(device):
+    def rows(sums: gl.Array[int]):
+        row, parts = gl.global_id().x // 4, gl.shared(int, 4)
+        if row >= len(sums):
+            return
+        parts[gl.local_index()] = gl.global_id().x
+        gl.workgroup_barrier()
+        if gl.local_index() == 0:
+            sums[row] = sum(parts)
+
+    sums = np.zeros(2, np.int32)
+    with pytest.raises(gloam.ShaderError, match="check_barriers=False"):
+        gl.compute(workgroup_size=4)(rows).launch(sums, workgroups=3, device=device)
+    gl.compute(workgroup_size=4, check_barriers=False)(rows).launch(sums, workgroups=3, device=device)
+    assert sums.tolist() == [6, 22]

@@ -13,7 +13,6 @@ from gloam.core import ops
 from gloam.core.constants import TRUE, Constant, zero
 from gloam.core.types import BOOL, FUNCTION, READ_WRITE, VOID, Type, Value
 from gloam.front.python.faults import Fault, Reported, too_deep
-from gloam.front.python.markers import TYPES
 from gloam.front.python.meanings import Closure, Reference, Variable, is_static, loses_digits
 from gloam.front.python.unit import Specialised, Unit
 from gloam.ir.flow import NO_INDICES, FlowBuilder, Local, Place, named, place_of
@@ -157,7 +156,7 @@ class Body:
 
     def memory(self, name: str, type: Type) -> Place:
         """A variable in memory that starts as zero when the function does."""
-        pointer = TYPES.pointer(FUNCTION, type, READ_WRITE)
+        pointer = self.builder.types.pointer(FUNCTION, type, READ_WRITE)
         variable = Instruction(self.builder.new_id(), ops.VARIABLE, pointer, [zero(type)], 0, self.builder.span)
         self.function.body.instructions.insert(0, variable)
         return place_of(named(variable, name))

@@ -23,12 +23,11 @@ from gloam.front.python.comprehensions import quantified
 from gloam.front.python.constructors import construct
 from gloam.front.python.conversions import ITEMS_A_STEP, adopt, coerce, concrete, mismatch, unpacked
 from gloam.front.python.faults import Fault, unsupported
-from gloam.front.python.markers import Intrinsic, annotation_of, marked_of, whole_number
+from gloam.front.python.markers import Intrinsic, annotation_of, marked_of, objects_in, whole_number
 from gloam.front.python.meanings import Closure, Imported, Method, Reference, describe, is_static
 from gloam.front.python.memory import load, pointer_to
 from gloam.front.python.messages import note_barrier, print_
 from gloam.front.python.sequences import Listed, items_of, refuse_generator
-from gloam.front.python.sharing import objects_in
 from gloam.front.python.specialisation import call_closure, closure_of
 from gloam.front.python.stage_values import BY_FUNCTION, require_stage, stage_value
 from gloam.ir.module import COMPUTE, FRAGMENT

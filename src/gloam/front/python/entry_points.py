@@ -25,7 +25,8 @@ from gloam.core.types import (
 from gloam.front.python.body import Body, Hints
 from gloam.front.python.conversions import convert, unpacked
 from gloam.front.python.faults import Fault
-from gloam.front.python.markers import TYPES, Annotation, Tuple, annotation_of
+from gloam.front.python.interning import array_type
+from gloam.front.python.markers import Annotation, Tuple, annotation_of
 from gloam.front.python.meanings import Closure, View
 from gloam.front.python.memory import load, whole, with_atomics
 from gloam.front.python.specialisation import bind_parameter, translated
@@ -107,7 +108,7 @@ class Interface:
     def _resource(self, parameter: Parameter) -> None:
         unit, annotation, type = self.unit, parameter.annotation, parameter.stored
         if annotation.rank:
-            type = TYPES.array(with_atomics(type) if parameter.span in unit.hints.atomic else type)
+            type = array_type(with_atomics(type) if parameter.span in unit.hints.atomic else type)
         variable = unit.variable(parameter.name, parameter.name, parameter.space, type, parameter.span)
         if annotation.slot is not None:
             if annotation.slot.group < 0:

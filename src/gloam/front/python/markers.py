@@ -19,16 +19,16 @@ from gloam.core.types import (
     Scalar,
     Struct,
     Type,
-    TypeStore,
     Vector,
     natural_struct,
 )
 from gloam.front.python.definitions import Source
 from gloam.front.python.faults import Fault
+from gloam.front.python.interning import Anchor, array_type, interned, known
 from gloam.source.limits import MAX_ARRAY_COUNT, MAX_MEMBERS, MAX_TYPE_BYTES, MAX_TYPE_DEPTH
 
-# A struct is declared before any kernel that uses it is compiled, so all Python shaders share their types.
-TYPES: Final = TypeStore()
+Types = frozenset[Type]
+NO_TYPES: Final[Types] = frozenset()
 RECORD_ATTRIBUTE: Final = "__gloam_struct__"
 NUMPY_SCALARS: Final[dict[str, Type]] = {
     "bool": BOOL,
@@ -54,6 +54,7 @@ class Record(Struct):
         super().__init__(laid_out.name, laid_out.members, laid_out.size, laid_out.alignment)
         self.cls = cls
         self.annotations = annotations
+        self.objects: Types = _objects_within(laid_out) | {self}
 
     def generates(self, method: str) -> bool:
         """Whether `dataclasses` wrote this method, which then has no source."""
@@ -64,17 +65,36 @@ class Record(Struct):
 class Tuple(Struct):
     """A tuple, while a variable holds it or a function returns it."""
 
-
-_tuples: Final[dict[tuple[Type, ...], Tuple]] = {}
-
-
-def tuple_of(parts: list[Type]) -> Tuple:
-    key = tuple(parts)
-    if key not in _tuples:
+    def __init__(self, parts: list[Type]) -> None:
         name = f"tuple[{', '.join([part.name for part in parts])}]"
         laid_out = _lay_out(name, {f"item{index}": part for index, part in enumerate(parts)})
-        _tuples.setdefault(key, Tuple(name, laid_out.members, laid_out.size, laid_out.alignment))
-    return _tuples[key]
+        super().__init__(name, laid_out.members, laid_out.size, laid_out.alignment)
+        self.objects: Types = _objects_within(laid_out)
+        self.anchor: Anchor = frozenset([self])
+
+
+def tuple_of(parts: list[Type]) -> Type:
+    key = tuple([part.id for part in parts])
+    return known(key) or interned(key, Tuple(parts).anchor)
+
+
+def objects_in(type: Type) -> Types:
+    """The types, of this one and its parts, that are objects which Python can change."""
+    if isinstance(type, Array):
+        return objects_in(type.element) | {type}
+    if isinstance(type, (Record, Tuple)):
+        return type.objects
+    return _objects_within(type) if isinstance(type, Struct) and type.has_array else NO_TYPES
+
+
+def _objects_within(struct: Struct) -> Types:
+    found: set[Type] = set()
+    level = {each.type for each in struct.members}
+    while level:
+        found.update([each for each in level if isinstance(each, (Record, Array))])
+        elements = {each.element for each in level if isinstance(each, Array)}
+        level = elements | {member.type for each in level if isinstance(each, Struct) for member in each.members}
+    return frozenset(found)
 
 
 def _lay_out(name: str, members: dict[str, Type]) -> Struct:
@@ -89,7 +109,7 @@ def array_of(element: Type, shape: list[int]) -> Type:
     for count in reversed(shape):
         if count < 1:
             raise Fault("out-of-range", f"an array needs at least one element, not {count}")
-        element = TYPES.array(element, count)
+        element = array_type(element, count)
         _check_limits(element)
     return element
 
@@ -240,6 +260,7 @@ class Marked:
         self.stage = stage
         self.workgroup_size = size
         self.scope = scope
+        self.checks_barriers = True
         self.source = Source(function)
 
 
@@ -274,8 +295,8 @@ def annotation_of(written: object) -> Annotation | None:
         return _with_slot(annotation_of(arguments[0]), [each for each in arguments if isinstance(each, Slot)])
     if origin is tuple:
         parts = [annotation_of(each) for each in arguments]
-        known = [part.type for part in parts if part is not None and not part.rank]
-        return Annotation(tuple_of(known)) if known and len(known) == len(parts) else None
+        values = [part.type for part in parts if part is not None and not part.rank]
+        return Annotation(tuple_of(values)) if values and len(values) == len(parts) else None
     if not isinstance(written, type):
         return None
     found: Type | None = record_of(written)

@@ -28,7 +28,8 @@ from gloam.front.python.body import Body
 from gloam.front.python.captures import ABSENT, in_python, read_item
 from gloam.front.python.conversions import adopt, as_array, coerce, concrete, convert, listed, unpacked
 from gloam.front.python.faults import Fault, RetryCall, RetryKernel, unsupported
-from gloam.front.python.markers import TYPES, Marker, Shared, Tuple, is_numpy, outside_buffers
+from gloam.front.python.interning import array_type
+from gloam.front.python.markers import Marker, Shared, Tuple, is_numpy, outside_buffers
 from gloam.front.python.meanings import Reference, Swizzle, Variable, View, describe, is_static
 from gloam.front.python.sharing import spot_of
 from gloam.front.python.signs import UNKNOWN, natural, sign_of
@@ -57,7 +58,7 @@ def workgroup_memory(body: Body, key: object, name: str, type: Type) -> Referenc
 
 def with_atomics(type: Type) -> Type:
     if isinstance(type, Array):
-        return TYPES.array(with_atomics(type.element), type.count)
+        return array_type(with_atomics(type.element), type.count)
     return ATOMICS.get(type, type)
 
 

@@ -31,7 +31,7 @@ from gloam.front.python.body import Body
 from gloam.front.python.captures import in_python
 from gloam.front.python.conversions import concrete
 from gloam.front.python.faults import Fault, RetryKernel
-from gloam.front.python.markers import TYPES
+from gloam.front.python.interning import array_type
 from gloam.front.python.meanings import Reference, Text, View, describe, is_static
 from gloam.front.python.stage_values import unsigned_value
 from gloam.front.python.unit import Message
@@ -42,7 +42,7 @@ FAILED: Final = "failed"
 ASSERTION: Final = "assertion"
 HEADER_WORDS: Final = 4
 CONVERSIONS: Final[dict[int, Callable[[object], str]]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
-LOG: Final = natural_struct("GloamLog", {"count": ATOMICS[U32], "words": TYPES.array(U32)})
+LOG: Final = natural_struct("GloamLog", {"count": ATOMICS[U32], "words": array_type(U32)})
 
 
 def formatted(body: Body, node: ast.JoinedStr) -> str | Text:

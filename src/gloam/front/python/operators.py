@@ -41,9 +41,9 @@ from gloam.front.python.conversions import (
     truth,
 )
 from gloam.front.python.faults import Fault, growing_list
+from gloam.front.python.markers import objects_in
 from gloam.front.python.meanings import Reference, describe, is_array, is_literal, is_static, size_of
 from gloam.front.python.messages import require
-from gloam.front.python.sharing import objects_in
 from gloam.front.python.signs import NATURAL, UNKNOWN, natural, sign_of
 
 MAX_MULTIPLIED_POWER: Final = 1 << 32  # A constant power up to this is written as products.

@@ -23,7 +23,11 @@ from gloam.source.limits import MAX_ERRORS
 
 # Only a barrier can hang. The others give a value wherever they stand, though perhaps not the one that was meant.
 DIVERGENT: Final = {
-    BARRIER: (ERROR, "move it out of the branch or loop, and test the id around the work instead of returning early"),
+    BARRIER: (
+        ERROR,
+        "move it out of the branch or loop, and test the id around the work instead of returning early; "
+        "if a whole workgroup always goes the same way, write `@gl.compute(check_barriers=False)`",
+    ),
     DERIVATIVE: (WARNING, "move it before the branch, or give the level, as `gl.texture_sample_level` does"),
     SUBGROUP: (WARNING, "only those that reach it take part; to have all, move it out of the branch or loop"),
 }
@@ -99,7 +103,7 @@ class PythonProgram(Program):
         entry = interface.entry_point(name)
         if entry is not None:
             self.roots[name] = Root(unit, entry.function, entry, interface)
-            _check_uniformity(unit, entry)
+            _check_uniformity(unit, entry, marked.checks_barriers)
 
     def lower(self, request: Request) -> Module:
         if request.constants:
@@ -118,8 +122,9 @@ class PythonProgram(Program):
         return module
 
 
-def _check_uniformity(unit: Unit, entry: EntryPoint) -> None:
-    for each in divergent_collectives(entry, unit.added_returns)[:MAX_ERRORS]:
+def _check_uniformity(unit: Unit, entry: EntryPoint, checks_barriers: bool) -> None:
+    found = divergent_collectives(entry, unit.added_returns)
+    for each in [each for each in found if checks_barriers or each.kind != BARRIER][:MAX_ERRORS]:
         severity, instead = DIVERGENT[each.kind]
         message = f"only some of the invocations may reach this {each.kind}"
         diagnostic = Diagnostic(severity, "uniformity", message, unit.place(each.span))

@@ -9,29 +9,14 @@ from typing import Final
 
 from gloam.core.constants import Constant
 from gloam.core.types import Array, Struct, Type, Value
-from gloam.front.python.markers import Record
+from gloam.front.python.markers import NO_TYPES, Record, Types, objects_in
 from gloam.front.python.meanings import Reference, Variable
 from gloam.ir.flow import Local, place_of
 from gloam.ir.module import Block, Function, Global
 
 # The name of a variable or the root of a place, and a path of numbers, of values, and of None for any index.
 Spot = tuple[object, tuple[object, ...]]
-Types = frozenset[Type]
 RESULT: Final[Spot] = ("return", ())
-NO_TYPES: Final[Types] = frozenset()
-
-_objects: Final[dict[Type, Types]] = {}
-
-
-def objects_in(type: Type) -> Types:
-    """The types, of this one and its parts, that are objects which Python can change."""
-    if not isinstance(type, (Struct, Array)):
-        return NO_TYPES
-    if type not in _objects:
-        parts = [each.type for each in type.members] if isinstance(type, Struct) else [type.element]
-        own = frozenset([type]) if isinstance(type, (Record, Array)) else NO_TYPES
-        _objects[type] = own.union(*[objects_in(part) for part in parts])
-    return _objects[type]
 
 
 def spot_of(reference: Reference) -> Spot:

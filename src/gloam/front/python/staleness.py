@@ -12,17 +12,15 @@ from gloam.core import ops
 from gloam.core.types import Type, Value
 from gloam.front.python.body import Body
 from gloam.front.python.faults import Fault
+from gloam.front.python.markers import NO_TYPES, Types, objects_in
 from gloam.front.python.sharing import (
-    NO_TYPES,
     RESULT,
     Copy,
     Event,
     Spot,
-    Types,
     container_of,
     is_within,
     may_overlap,
-    objects_in,
     spot_of,
 )
 from gloam.ir.module import Block, Construct, Parameter

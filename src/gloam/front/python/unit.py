@@ -10,7 +10,7 @@ from gloam.front.program import Program
 from gloam.front.python.captures import Captures
 from gloam.front.python.definitions import Definition, Source, define
 from gloam.front.python.faults import Fault
-from gloam.front.python.markers import TYPES
+from gloam.front.python.interning import PythonTypes
 from gloam.front.python.meanings import Closure
 from gloam.front.python.sharing import Sharing
 from gloam.ir.module import Form, Function, Global, Instruction, Module
@@ -39,7 +39,7 @@ class Variant:
 class Compilation:
     def __init__(self, debug: bool) -> None:
         self.debug = debug
-        self.module = Module(SourceMap(), TYPES)
+        self.module = Module(SourceMap(), PythonTypes())
         self.captures = Captures()
         self.closures: dict[FunctionType, Closure] = {}
         self.linkers: dict[Program, Linker] = {}
@@ -139,7 +139,7 @@ class Unit:
         """The variable of the module that `key` stands for. A storage buffer is writable until `settle`."""
         if key not in self.globals:
             access = READ_WRITE if space is STORAGE else space.access
-            self.globals[key] = Global(TYPES, name, space, type, access, span)
+            self.globals[key] = Global(self.compilation.module.types, name, space, type, access, span)
         return self.globals[key]
 
     def hidden(self, name: str, space: AddressSpace, type: Type, span: int) -> Global:
@@ -150,4 +150,4 @@ class Unit:
         for variable in self.globals.values():
             if variable.space is STORAGE and variable not in self.written and not variable.store_type.has_atomic:
                 variable.access = READ
-                variable.type = TYPES.pointer(STORAGE, variable.store_type, READ)
+                variable.type = self.compilation.module.types.pointer(STORAGE, variable.store_type, READ)
