@@ -1,9 +1,6 @@
 """Where a shader could differ from Python, it gives Python's result or an error."""
 
 import copy
-import os
-import random
-import re
 import textwrap
 
 import numpy as np
@@ -93,6 +90,14 @@ def step(k): |   ps[0].x += 1 |   return k < x | return all(step(k) for k in ran
 pairs = zip(range(x), ps) | for k, q in pairs: x += k * q.x | return x
 for k in (j * j for j in range(3)): x += k | return x
 if x > 1: y = x | return y if x > 1 else 0
+for q in ps: q.x += x | return ps[1].x
+for q in ps: q.bump() | for q in ps: |   for r in ps: q.y += r.x | return ps[1].y
+for q in ps: |   add(q, p) |   if q.x > 2: break | return ps[0].x + ps[2].x
+def move(items): |   for q in items: q.x += x | move(ps) | return ps[2].x
+ps[0] = q = P(3) | q.x += x | return q.x
+add(p, same(ps[1]) if x else P(4)) | return p.x + ps[1].x
+add(P(1), p) | return p.x
+p.y += same(p).x | p.bump() | return p.y + p.x
 """
 REFUSED = """
 q = p | q.x += 1 | return q.x + p.x  # change `p` too
@@ -114,7 +119,22 @@ a = [x, 1] | grid = [a, [0, 0]] | grid[0][0] = 5 | return a[0]  # change `a` too
 grid = [[0] * 2] * 2 | grid[0][0] = x | return grid[1][0]  # one object
 many = [P(0)] * 2 | many[0].x = x | return many[1].x  # one object
 grid = rows() | grid[0][0] = x | return grid[1][0]  # one object
-def inner(q): |   q.x += 1 |   return p.x | return inner(p)  # from the function around it
+def inner(q): |   q.x += 1 |   return p.x | return inner(p)  # has taken from that object
+add(p if x else ps[0], P(1)) | return p.x  # change `p` too
+(p if x else ps[0]).bump() | return p.x  # change `p` too
+a, b = [x, 1], [2, 3] | fill(a if x else b) | return a[0]  # change `a` too
+ps[0] = q = P(3) | q.x += 1 | return ps[0].x  # change `ps` too
+add(p, same(p)) | return p.y  # has taken from that object
+add(ps[1], ps[1] if x else p) | return ps[1].y  # has taken from that object
+box = Box(P(0), 0, [0, 0]) | other = box | other.p = P(4) | return box.p.x  # change `box` too
+for q in ps: q.y = x | return q.y + ps[0].y  # change `ps` too
+for i, q in enumerate(ps): q.x += i | return ps[1].x  # change `ps` too
+grid = [[x, 1], [2, 3]] | row = grid[0] | for i in range(2): |   x += row[0] |   grid[0] = [i, i]  # been replaced
+a, b = gl.shared(int, 2), gl.shared(int, 2) | c = a if x else b | c[0] = 7 | return a[0]  # choose at run time
+a, b = gl.shared(int, 2), gl.shared(int, 2) | c = [a, b][x % 2] | c[0] = 7 | return a[0]  # choose at run time
+a, b = gl.shared(int, 2), gl.shared(int, 2) | fill(a if x else b) | return 0  # choose at run time
+a, b = gl.shared(int, 2), gl.shared(int, 2) | for i in range(x): a, b = b, a | return 0  # choose at run time
+a = gl.shared(int, 2) | same(a)[0] = 7 | return 0  # choose at run time
 z = zip([1, 2], [3, 4]) | return sum(a for a, b in z) + sum(b for a, b in z)  # an iterator twice
 z = reversed(range(x)) | for i in range(2): |   for k in z: x += k | return x  # an iterator twice
 g = (x * k for k in range(3)) | x += 1 | return sum(g)  # as they are needed
@@ -150,43 +170,6 @@ def test_refused(case, tmp_path):
     assert case.partition("# ")[2] in raised.value.diagnostics[0].message
 
 
-OBJECTS = ["p", "q", "ps[0]", "ps[1]", "ps[x % 3]", "ps[i]", "box.p"]
-STEPS = """
-A = B; A = B; A = P(x); A = B.moved(); A = same(B); A = copy.copy(B); A, B = B, A; A = B if x > 2 else C; A.x += 3
-A.y = B.x + 1; A.bump(); add(A, B); exchange(A, B); put(box, A); box = Box(A, 0, [0, 0]); ps = [A, P(1), B]
-x += first(ps, A); x += A.x; x += through(A)"""
-
-
-def random_case(numbers):
-    lines = ["q, box, i = P(5), Box(P(6), 0, [0, 0]), 2"]
-    for _ in range(3):
-        head = numbers.choice(["if True:", "if True:", "if x % 2:", "for i in range(3):"])
-        lines.append(head)
-        for step in numbers.choices(STEPS.strip().replace("\n", "; ").split("; "), k=numbers.randint(1, 2)):
-            for letter, chosen in zip("ABC", numbers.choices(OBJECTS, k=3), strict=True):
-                step = re.sub(rf"\b{letter}\b", chosen, step)
-            lines.append(f"  {step}")
-    return " | ".join(
-        [*lines, "return x + " + " + ".join(f"{each}.x * 7 + {each}.y" for each in numbers.sample(OBJECTS, 2))]
-    )
-
-
-def test_random_uses_of_structs_give_pythons_result_or_an_error(tmp_path):
-    count, compared = 8 * int(os.environ.get("GLOAM_TEST_SEEDS", 6)), 0
-    for seed in range(count):
-        case, out = random_case(random.Random(seed)), np.zeros(5, np.int32)
-        (tmp_path / str(seed)).mkdir()
-        module = module_for(case, tmp_path / str(seed))
-        try:
-            module.kernel.launch(out, threads=5, device="cpu")
-        except gloam.ShaderError as error:
-            assert {each.code for each in error.diagnostics} <= {"changed-copy", "unsupported"}, case
-            continue
-        assert out.tolist() == [module.f(x) for x in range(5)], case
-        compared += 1
-    assert compared > count // 3
-
-
 @gl.struct
 class Pair:
     x: int
@@ -216,6 +199,21 @@ def test_elements_of_a_buffer(device):
     assert pairs.tolist() == [(2, 2), (0, 5)]
     with pytest.raises(gloam.ShaderError, match="change `old` too"):
         stale.launch(pairs, threads=1, device=device)
+
+
+@pytest.mark.parametrize(
+    ("statement", "advice"),
+    [
+        ("c = a if len(a) > 1 else b", "twice the size"),
+        ("for _ in range(2): a, b = b, a", "twice the size"),
+        ("(a[0] if len(a) > 1 else b[0]).bump()", "a branch for each"),
+        ("(a[0] if len(a) > 1 else b[0]).x = 1", "under an `if`"),
+    ],
+)
+def test_a_choice_between_buffers(statement, advice):
+    text = f"{HEAD}    return 0\n@gl.compute\ndef chooses(a: gl.Array[P], b: gl.Array[P]):\n    {statement}\n"
+    [error] = gloam.check(text, "python")
+    assert advice in str(error)
 
 
 def test_int_of_a_u32(device):

@@ -201,7 +201,7 @@ def changed_and_replaced(counter):
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (swapped_through_a_name, "has been overwritten"),
+        (swapped_through_a_name, "may have been replaced"),
         (defined_in_both_branches, "must be known at compile time"),
         (lambda x: changed_and_replaced(Counter(x)), "change the caller's `counter`"),
         (lambda x: Doubled(x).value, "`__post_init__` of `Doubled`"),

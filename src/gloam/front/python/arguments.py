@@ -14,7 +14,7 @@ from gloam.core.types import FUNCTION, READ_WRITE, VOID, Array, Atomic, Struct, 
 from gloam.front.python.body import Body
 from gloam.front.python.conversions import adopt, coerce, concrete
 from gloam.front.python.faults import Fault, unsupported
-from gloam.front.python.markers import Annotation, annotation_of
+from gloam.front.python.markers import NO_TYPES, Annotation, annotation_of
 from gloam.front.python.meanings import (
     Closure,
     Imported,
@@ -27,9 +27,10 @@ from gloam.front.python.meanings import (
     describe,
     is_global,
     is_static,
+    leaves,
 )
-from gloam.front.python.memory import load, note_change, pointer_to
-from gloam.front.python.sharing import Mention, Sharing, may_overlap, spot_of
+from gloam.front.python.memory import load, note_change, note_replaced, pointer_to
+from gloam.front.python.sharing import Mention, Sharing, refuse_workgroup_arrays, spot_of
 from gloam.front.python.signs import sign_of
 from gloam.ir.flow import NO_INDICES, Place, place_of
 from gloam.ir.module import Global
@@ -94,9 +95,7 @@ def _root(place: Reference | View) -> object:
 
 
 def _places(argument: object) -> list[Reference | View]:
-    if isinstance(argument, (Reference, View)):
-        return [argument]
-    return [place for part in contents(argument) for place in _places(part)]
+    return [each for each in leaves(argument) if isinstance(each, (Reference, View))]
 
 
 class Passing:
@@ -183,7 +182,7 @@ class Passing:
         if isinstance(argument, Value) and not is_handle(argument.type):
             parameter = builder.add_parameter(argument.type, name)
             callee.signs[parameter] = sign_of(self.body, argument)
-            callee.sharing.note_parameter(parameter)
+            callee.sharing.note_parameters(parameter)
             return parameter
         if isinstance(argument, Reference) and not is_global(argument):
             return self._received_pointer(callee, argument, name)
@@ -223,18 +222,27 @@ class Passing:
         """Tells the caller what the callee read, changed and kept of its objects."""
         body, parameters = self.body, callee.function.body.parameters
         sharing, builder = body.sharing, body.builder
-        copied = [each for each in [sharing.take_mention(value) for value in self.values] if each is not None]
+        copied: list[Reference] = []
+        mentions: list[Mention] = []
+        for value in self.values if sharing.mentions else []:
+            mentions.append(Mention(value, sharing.take(value)))
+            refuse_workgroup_arrays(mentions[-1].sources, value.type)
+            copied += mentions[-1].sources
         sources = copied + [reference for reference, _ in self.pointers]
-        for reference in [each for each, at in self.pointers if parameters[at] in callee.changed_roots]:
-            if any(may_overlap(spot_of(each), spot_of(reference)) for each in copied):
-                what = "change an argument that the function also has in a tuple, or from the function around it"
-                raise unsupported(what, "give the function a parameter for each")
+        others, sharing.mentions = sharing.mentions, sharing.mentions + mentions
+        changed = [(each, parameters[at]) for each, at in self.pointers if parameters[at] in callee.changed_roots]
+        for reference, _ in changed:
             note_change(body, reference, False)
-            if callee.keeps_argument:
-                sharing.note_kept(builder.block, reference, sources)
+        for reference, parameter in changed:
+            root, path = spot_of(reference)
+            for _, within in [each for each in callee.replaced if each[0] is parameter]:
+                note_replaced(body, (root, within if _root(reference) in self.joint else path + within), None)
+            repeated = callee.repeats.get(parameter, NO_TYPES)
+            if callee.keeps_argument or repeated:
+                sharing.note_kept(builder.block, reference, sources if callee.keeps_argument else [], repeated)
         for reference in sources:  # It may have read them after its changes.
             sharing.note_read(builder.block, builder.span, reference, None)
-        sharing.mentions += [Mention(result, each) for each in sources] if callee.returns_argument else []
+        sharing.mentions = [*others, Mention(result, sources)] if callee.returns_argument else others
 
 
 def _checked_array(argument: object, annotation: Annotation) -> object:

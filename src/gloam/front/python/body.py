@@ -26,6 +26,7 @@ class Hints:
         self.in_memory: set[str] = set()
         self.doubted: set[str] = set()  # The names that are read where they may not have been assigned.
         self.in_f64: set[int] = set()  # The spans of the choices and tables of literals that meet an f64.
+        self.is_alias: dict[str, bool] = {}  # Whether a loop's variable names the element that it changes.
         self.results: list[Type] = []  # Each is wider than the last.
 
 
@@ -35,13 +36,15 @@ class Alias:
     def __init__(self, meaning: object, block: Block) -> None:
         self.meaning = meaning
         self.block = block
-        self.is_overwritten = False  # It is a row of a list, and a row has been assigned since.
+        self.is_overwritten = False  # It is an object within another, and that part has been assigned since.
+        self.used_in: set[Block] = set()  # The blocks around its uses.
 
 
 class Loop:
     """`has_broken` is the flag of a loop that has an `else`."""
 
-    def __init__(self, depth: int, carried: list[Place], has_broken: Place | None) -> None:
+    def __init__(self, block: Block, depth: int, carried: list[Place], has_broken: Place | None) -> None:
+        self.block = block
         self.depth = depth
         self.carried = carried
         self.has_broken = has_broken
@@ -65,6 +68,7 @@ class Body:
         self.flags: dict[str, Place] = {}  # For each name in doubt, whether it has been assigned.
         self.sharing = self.outcome.sharing
         self.loops: list[Loop] = []
+        self.waiting: list[object] = []  # What has been located, and is not used until more has been evaluated.
         self.inputs: dict[str, Value] = {}
         self.shown: dict[tuple[str, Type], Place] = {}
         self.signs: dict[Value, int] = {}
@@ -211,6 +215,13 @@ class Body:
     def move_to_memory(self, name: str) -> None:
         self.hints.in_memory.add(name)
         self.has_new_hints = True
+
+    def stop_aliasing(self, name: str) -> None:
+        """If the name was made to stand for the elements of a list, it must hold copies after all."""
+        if self.hints.is_alias.get(name):
+            self.hints.is_alias[name] = False
+            self.has_new_hints = True
+            raise Reported()
 
     def write(self, variable: Variable, place: Place, value: Value) -> None:
         """`place` is the variable or a part of it."""

@@ -50,16 +50,20 @@ def call_expression(body: Body, node: ast.Call) -> object:
         return quantified(body, first, callee is any)
     takes_places = isinstance(callee, Imported) or (isinstance(callee, Intrinsic) and callee.name in TAKING_PLACES)
     arguments: list[object] = []
+    keywords: dict[str, object] = {}
+    named: list[object] = [callee]
+    body.waiting.append((named, arguments))
     for each in node.args:
         if isinstance(each, ast.Starred):
             arguments += items_of(body, body.evaluate(each.value))
         else:
             arguments.append(_argument(body, each, takes_places))
-    keywords: dict[str, object] = {}
     for keyword in node.keywords:
         if keyword.arg is None:
             raise unsupported("pass `**` arguments", "name each argument")
         keywords[keyword.arg] = _argument(body, keyword.value, takes_places)
+        named.append(keywords[keyword.arg])
+    body.waiting.pop()
     body.at(node)
     if isinstance(callee, Intrinsic) and callee.name == "asm":
         return inline_spirv(body, node, [load(body, each) for each in arguments], keywords)
@@ -113,10 +117,12 @@ def _copy(body: Body, arguments: list[object], keywords: dict[str, object], is_d
     """Every value is a copy, so this only says that the copy is meant."""
     if len(arguments) != 1 or keywords:
         raise Fault("argument-count", "a copy is made of one argument")
+    start = len(body.sharing.mentions)
     value = concrete(body, arguments[0])
     if not is_deep and objects_in(value.type) - {value.type}:
         raise unsupported("make a copy that shares its parts", "use `copy.deepcopy`")
-    body.sharing.take_mention(value)
+    if objects_in(value.type):
+        body.sharing.note_deep_copy(body.builder.block, value, arguments[0], start)
     return unpacked(body, value)
 
 

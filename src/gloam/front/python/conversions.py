@@ -27,7 +27,7 @@ from gloam.core.types import (
 )
 from gloam.front.python.body import Body
 from gloam.front.python.captures import in_python
-from gloam.front.python.faults import Fault, growing_list
+from gloam.front.python.faults import Fault, chosen_array, growing_list
 from gloam.front.python.markers import (
     NUMPY_SCALARS,
     Record,
@@ -39,7 +39,7 @@ from gloam.front.python.markers import (
     spelling,
     tuple_of,
 )
-from gloam.front.python.meanings import Reference, Run, View, describe, is_literal
+from gloam.front.python.meanings import Reference, Run, View, describe, is_array, is_literal
 from gloam.front.python.signs import UNKNOWN, sign_of
 from gloam.source.limits import MAX_CONSTRUCTED
 
@@ -142,6 +142,7 @@ def concrete(body: Body, meaning: object) -> Value:
     if is_numpy(meaning):
         return _numpy_array(body, meaning)
     instead = "the function that gives it returns nothing" if meaning is None else ""
+    instead = chosen_array().help if is_array(meaning) else instead
     raise Fault("type-mismatch", f"{describe(meaning)} is not a value that a shader can compute with", instead)
 
 

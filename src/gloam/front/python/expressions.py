@@ -46,11 +46,15 @@ def locate(body: Body, node: ast.expr) -> object:
         body.at(node)
         meaning = look_up(body, node.id)
         check_assigned(body, node.id)
+        if body.sharing.takes_objects:
+            body.sharing.note_parameters(meaning)
         return meaning
     if isinstance(node, ast.Constant):
         return node.value
     body.deeper(node)
+    start = len(body.sharing.mentions)
     meaning = _compound(body, node)
+    body.sharing.note_made(meaning, start)
     body.unit.depth -= 1
     return meaning
 
@@ -101,7 +105,11 @@ def _rarer(body: Body, node: ast.expr) -> object:
             body.move_to_memory(node.target.id)  # Only statements are counted, so it was taken for a constant.
             raise Reported()
         assign(body, node.target.id, meaning)
-        return meaning
+        if not body.sharing.assigned:
+            return meaning
+        body.sharing.end_assignments(body.builder.block)
+        body.sharing.take(meaning)
+        return look_up(body, node.target.id)  # A change to it is a change to the variable.
     if isinstance(node, ast.Slice):
         bounds = [None if each is None else body.evaluate(each) for each in (node.lower, node.upper, node.step)]
         return in_python(slice, bounds)

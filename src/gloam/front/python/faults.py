@@ -42,6 +42,19 @@ def unsupported(what: str, instead: str) -> Fault:
     return Fault("unsupported", f"a shader cannot {what}", instead)
 
 
+def chosen_array() -> Fault:
+    instead = (
+        "index one array of twice the size, as in `both[step % 2, i]`, or write an `if` with a branch for each; "
+        "`list(...)` copies one of a fixed size"
+    )
+    return unsupported("choose at run time which `gl.shared` array or `gl.Array` a name or a value stands for", instead)
+
+
+def replaced_object(what: str) -> Fault:
+    message = f"{what} is part of a list or a struct, and that part may have been replaced since"
+    return Fault("changed-copy", message, "take a copy first, with `copy.deepcopy(...)`, or index it anew afterwards")
+
+
 def too_deep() -> Fault:
     return Fault("limit", f"expressions and blocks can be nested at most {MAX_PYTHON_DEPTH} deep")
 

@@ -35,6 +35,7 @@ class Variable:
         self.has_expired = False  # The loop in which it was first assigned has ended.
         self.may_inherit = False  # Until it is assigned, it has the value from an earlier loop or pass.
         self.is_copy = False
+        self.is_element = False  # It is the variable of a loop over a list, and could name each element instead.
         self.unread_change = 0  # The span of an assignment to a part of it, until it is next read.
 
 
@@ -138,6 +139,13 @@ def contents(meaning: object) -> list[object]:
     if isinstance(meaning, Method):
         return [meaning.function, meaning.receiver]
     return list(meaning.pieces) if isinstance(meaning, Text) else []
+
+
+def leaves(meaning: object) -> list[object]:
+    """What a meaning is made of in the end, but for numbers."""
+    if isinstance(meaning, (tuple, list, Closure, Method, Text)):
+        return [leaf for part in contents(meaning) if not is_literal(part) for leaf in leaves(part)]
+    return [meaning]
 
 
 def size_of(meaning: object) -> int:

@@ -24,17 +24,17 @@ from gloam.core.types import (
     Vector,
     vector,
 )
-from gloam.front.python.body import Body
+from gloam.front.python.body import Alias, Body
 from gloam.front.python.captures import ABSENT, in_python, read_item
 from gloam.front.python.conversions import adopt, as_array, coerce, concrete, convert, listed, unpacked
-from gloam.front.python.faults import Fault, RetryCall, RetryKernel, unsupported
+from gloam.front.python.faults import Fault, RetryCall, RetryKernel, replaced_object, unsupported
 from gloam.front.python.interning import array_type
-from gloam.front.python.markers import Marker, Shared, Tuple, is_numpy, outside_buffers
-from gloam.front.python.meanings import Reference, Swizzle, Variable, View, describe, is_static
-from gloam.front.python.sharing import spot_of
+from gloam.front.python.markers import Marker, Shared, Tuple, is_numpy, objects_in, outside_buffers
+from gloam.front.python.meanings import Reference, Swizzle, Variable, View, describe, is_static, leaves
+from gloam.front.python.sharing import Spot, may_overlap, spot_of
 from gloam.front.python.signs import UNKNOWN, natural, sign_of
 from gloam.ir.flow import Local, place_of
-from gloam.ir.module import COMPUTE, Global
+from gloam.ir.module import COMPUTE, Global, Parameter
 
 LANE_NAMES: Final = ("xyzw", "rgba")
 
@@ -93,11 +93,14 @@ def store(body: Body, target: object, meaning: object) -> None:
             store(body, target.vector.at(u32(lane), scalar), builder.extract(value, position))
         return
     if not isinstance(target, Reference):
-        instead = (
-            "assign its elements one by one"
-            if isinstance(target, View)
-            else "to change a global array, pass it to the kernel as a `gl.Array`"
-        )
+        instead = "to change a global array, pass it to the kernel as a `gl.Array`"
+        if isinstance(target, (View, Value)):
+            is_view = isinstance(target, View)
+            instead = (
+                "assign its elements one by one"
+                if is_view
+                else f"assign to the original, by an index or under an `if`, or {instead}"
+            )
         raise Fault("not-assignable", "only a variable, an array or a part of one can be assigned", instead)
     if isinstance(target.type, Atomic):
         operands = [pointer_to(body, target, True), coerce(body, meaning, target.type.element)]
@@ -105,12 +108,38 @@ def store(body: Body, target: object, meaning: object) -> None:
         return
     value, owner = coerce(body, meaning, target.type), target.owner
     note_change(body, target, True)
-    body.sharing.note_assignment(spot_of(target), target.type, meaning)
+    if objects_in(target.type):
+        body.sharing.note_assignment(spot_of(target), target.type, meaning)
+        note_replaced(body, spot_of(target), meaning)
     if isinstance(owner, Variable):
         owner.is_rounded |= body.has_literals(meaning)
         body.write(owner, target.place, value)
     else:
         builder.write(target.place, value)
+
+
+def note_replaced(body: Body, spot: Spot, stored: object) -> None:
+    """In Python, what stands for the object that was there would keep it. Here it would see the new one."""
+    if isinstance(spot[0], Parameter):
+        body.sharing.replaced.add((spot[0], tuple([each if isinstance(each, int) else None for each in spot[1]])))
+    if _lies_in(body.waiting, spot):
+        raise replaced_object("what this statement has already picked out")
+    if _lies_in(body.closure, spot):
+        raise replaced_object("a name from the function around this one")
+    for name, bound in body.names.items():
+        if isinstance(bound, Alias) and bound.meaning is not stored and _lies_in(bound.meaning, spot):
+            bound.is_overwritten = True
+            around = [*body.builder.outer_blocks, body.builder.block]
+            within = around[around.index(bound.block) + 1 :] if bound.block in around else []
+            if any(loop.block in within and loop.block in bound.used_in for loop in body.loops):  # In the next pass.
+                body.stop_aliasing(name)
+                raise replaced_object(f"`{name}`")
+
+
+def _lies_in(meaning: object, spot: Spot) -> bool:
+    """A part of a buffer or of workgroup memory is a view, as in numpy, and does see what is stored there."""
+    places = [each for each in leaves(meaning) if isinstance(each, Reference) and not isinstance(each.owner, Global)]
+    return any(len(each.place.indices) >= len(spot[1]) and may_overlap(spot_of(each), spot) for each in places)
 
 
 def note_change(body: Body, target: Reference, is_replaced: bool) -> None:
@@ -123,6 +152,8 @@ def note_change(body: Body, target: Reference, is_replaced: bool) -> None:
             raise Fault("not-assignable", f"`{owner.name}` is {owner.space.name} memory, which is read-only", instead)
         body.unit.written.add(owner)
     elif isinstance(owner, Variable):
+        if owner.is_element and owner.name not in body.hints.is_alias:
+            body.hints.is_alias[owner.name] = body.has_new_hints = True
         if owner.is_parameter and isinstance(owner.type, (Struct, Array)):
             body.definition.changed.add(owner.name)
             raise RetryCall()

@@ -7,11 +7,11 @@ import builtins
 
 from gloam.core.constants import Constant
 from gloam.core.textures import is_handle
-from gloam.core.types import Array, Scalar, Type, Value
+from gloam.core.types import Array, Scalar, Struct, Type, Value
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.captures import ABSENT, read_attribute, read_name
 from gloam.front.python.conversions import coerce, common_type, concrete, is_same_kind, widens
-from gloam.front.python.faults import Fault, growing_list
+from gloam.front.python.faults import Fault, chosen_array, growing_list, replaced_object, unsupported
 from gloam.front.python.markers import Tuple, is_numpy, record_of, spelling
 from gloam.front.python.meanings import (
     Closure,
@@ -21,11 +21,12 @@ from gloam.front.python.meanings import (
     View,
     contents,
     describe,
+    is_array,
     is_global,
     is_literal,
     is_static,
 )
-from gloam.front.python.memory import capture, load
+from gloam.front.python.memory import capture, load, note_replaced
 from gloam.front.python.messages import require
 from gloam.front.python.sequences import refuse_generator
 from gloam.ir.module import Global
@@ -60,9 +61,12 @@ def look_up(body: Body, name: str) -> object:
 def _aliased(body: Body, name: str, alias: Alias) -> object:
     meaning = alias.meaning
     if alias.is_overwritten:
-        message = f"`{name}` names a row of a list, and a row of that list has been overwritten since"
-        raise Fault("unsupported", message, "copy the row with `list(...)`, or swap rows in one assignment")
+        body.stop_aliasing(name)
+        raise replaced_object(f"`{name}`")
+    if body.loops:
+        alias.used_in.update([loop.block for loop in body.loops])
     if not _is_everlasting(meaning) and not body.is_open(alias.block):
+        body.stop_aliasing(name)
         message = f"`{name}` names {describe(meaning)} only within the block that assigns it"
         raise Fault("changing-type", message, "assign it before that block")
     return _with_current_captures(body, meaning)
@@ -109,6 +113,8 @@ def recursion(name: str) -> Fault:
 
 def assign(body: Body, name: str, meaning: object) -> None:
     bound = body.names.get(name)
+    if isinstance(bound, Alias):
+        body.stop_aliasing(name)
     if isinstance(bound, Variable) and not bound.has_expired:
         _reassign(body, bound, meaning)
     elif isinstance(bound, Alias) and bound.block is not body.builder.block:
@@ -146,6 +152,10 @@ def check_assigned(body: Body, name: str) -> None:
 def _unsettled(name: str, meaning: object) -> Fault:
     if isinstance(meaning, list):
         return growing_list()
+    if is_array(meaning) and _is_everlasting(meaning):
+        return chosen_array()
+    if is_array(meaning):
+        return unsupported(f"make `{name}` name another row in this block", "keep the row's index in a variable")
     message = f"`{name}` is {describe(meaning)}, which must be known at compile time, so this block cannot change it"
     return Fault("changing-type", message, "give the other a name of its own; in place of None, use a number or a flag")
 
@@ -193,6 +203,8 @@ def _reassign(body: Body, variable: Variable, meaning: object) -> None:
     variable.is_rounded = body.has_literals(meaning) or (variable.is_rounded and is_static(meaning))
     body.sharing.note_assignment((variable.name, ()), type, meaning)
     variable.is_borrowed = False
+    if isinstance(type, (Struct, Array)) and body.waiting:
+        note_replaced(body, (variable.name, ()), meaning)
 
 
 def _changing_type(variable: Variable, meaning: object) -> Fault:

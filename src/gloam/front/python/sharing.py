@@ -8,11 +8,12 @@ from __future__ import annotations
 from typing import Final
 
 from gloam.core.constants import Constant
-from gloam.core.types import Array, Struct, Type, Value
-from gloam.front.python.markers import NO_TYPES, Record, Types, objects_in
-from gloam.front.python.meanings import Reference, Variable
-from gloam.ir.flow import Local, place_of
-from gloam.ir.module import Block, Function, Global
+from gloam.core.types import WORKGROUP, Array, Struct, Type, Value
+from gloam.front.python.faults import Fault, chosen_array
+from gloam.front.python.markers import NO_TYPES, Record, Types, objects_in, tuple_of
+from gloam.front.python.meanings import Reference, Variable, leaves
+from gloam.ir.flow import NO_INDICES, Local, Place, place_of
+from gloam.ir.module import Block, Function, Global, Parameter
 
 # The name of a variable or the root of a place, and a path of numbers, of values, and of None for any index.
 Spot = tuple[object, tuple[object, ...]]
@@ -39,12 +40,14 @@ def is_within(inner: Spot, outer: Spot) -> bool:
     return inner[0] == outer[0] and inner[1][: len(outer[1])] == outer[1]
 
 
-def container_of(reference: Reference) -> Types:
-    """The type of the object of which this is a part."""
+def containers_of(reference: Reference) -> list[Type]:
+    """The types of the objects of which this is a part, from the outermost in."""
+    found: list[Type] = []
     root = reference.place.root
-    type, found = root.value.type if isinstance(root, Local) else root.type.element, NO_TYPES
+    type = root.value.type if isinstance(root, Local) else root.type.element
     for index in reference.place.indices:
-        found = frozenset([type]) if isinstance(type, (Record, Array)) else found
+        if isinstance(type, (Record, Array)):
+            found.append(type)
         type = type.part(index.integer) if isinstance(index, Constant) else type.element
     return found
 
@@ -56,6 +59,7 @@ class Copy:
         self.target = target
         self.parts = objects_in(type) - {type}
         self.replaces = replaces
+        self.is_deep = False
         self.sources: dict[Spot, Types] = {}
         self.repeated = NO_TYPES
 
@@ -72,11 +76,34 @@ class Event:
 
 
 class Mention:
-    """A value that the current statement has read, and that has objects in it."""
+    """A value of the current statement that has objects in it, and where they may have been read from."""
 
-    def __init__(self, value: Value, reference: Reference) -> None:
+    def __init__(self, value: Value, sources: list[Reference]) -> None:
         self.value = value
-        self.reference = reference
+        self.sources = [each for each in sources if not objects_in(each.type).isdisjoint(objects_in(value.type))]
+
+
+def _unnamed(type: Type) -> Reference:
+    """A spot for what no variable holds. Nothing is ever stored there."""
+    return Reference(Place(Local("", Value(type, -1, ""), 0), NO_INDICES), type, None)
+
+
+def _copy_of(target: Spot, type: Type, sources: list[Reference], replaces: bool) -> Copy:
+    copy, types = Copy(target, type, replaces), objects_in(type)
+    for source in sources:
+        spot, shared = spot_of(source), types & objects_in(source.type)
+        copy.repeated |= shared & copy.parts if spot in copy.sources else NO_TYPES
+        if shared and not isinstance(target[0], Global):
+            copy.sources[spot] = shared
+    return copy
+
+
+def refuse_workgroup_arrays(sources: list[Reference], type: Type) -> None:
+    """A copy would also miss what other invocations write, and no event tells of that."""
+    for each in sources:
+        if isinstance(each.owner, Global) and each.owner.space is WORKGROUP:
+            if isinstance(each.type, Array) and each.type in objects_in(type):
+                raise chosen_array()
 
 
 class Sharing:
@@ -86,77 +113,138 @@ class Sharing:
         self.function = function
         self.events: dict[Block, list[Event]] = {}
         self.has_copies = False
-        self.mentions: list[Mention] = []
+        self.takes_objects = False  # Some of its parameters are copies of the caller's objects.
+        self.mentions: list[Mention] = []  # The values that are yet to be used.
         self.repeated = NO_TYPES  # The objects that the current statement puts in several places of one value.
-        self.assigned: list[tuple[Spot, Type, object]] = []
+        self.assigned: list[Copy] = []
         self.changed_roots: set[object] = set()
+        self.replaced: set[Spot] = set()  # Where it puts other objects into its arguments.
         self.returns_argument = False
         self.keeps_argument = False  # It stores one argument in another.
+        self.repeats: dict[object, Types] = {}  # The objects that it leaves in several parts of an argument.
         self.returns_repeated = NO_TYPES
 
     def _note(self, block: Block, span: int, reference: Reference | None, copies: list[Copy]) -> Event:
         event = Event(self.function.value_count, span, reference, copies)
         self.events.setdefault(block, []).append(event)
+        self.has_copies |= any(copy.sources or copy.repeated for copy in copies)
         return event
 
     def note_read(self, block: Block, span: int, reference: Reference, value: Value | None) -> None:
         if isinstance(reference.type, (Struct, Array)) or reference.place.indices:
             self._note(block, span, reference, [])
             if value is not None and objects_in(value.type):
-                self.mentions.append(Mention(value, reference))
+                self.mentions.append(Mention(value, [reference]))
 
-    def note_parameter(self, parameter: Value) -> None:
-        """It stands for the caller's object."""
-        if objects_in(parameter.type):
-            self.mentions.append(Mention(parameter, Reference(place_of(parameter), parameter.type, None)))
+    def note_parameters(self, meaning: object) -> None:
+        """Those within a meaning stand for the caller's objects."""
+        for each in leaves(meaning):
+            if isinstance(each, Parameter) and objects_in(each.type):
+                self.takes_objects = True
+                self.mentions.append(Mention(each, [Reference(place_of(each), each.type, None)]))
+
+    def note_made(self, meaning: object, start: int) -> None:
+        """An expression may be made of all that it has read, which are the mentions from `start` on."""
+        if isinstance(meaning, Value) and objects_in(meaning.type):
+            sources = [source for each in self.mentions[start:] for source in each.sources]
+            self.mentions = [*self.mentions[:start], Mention(meaning, sources)]
+        elif isinstance(meaning, (Value, int, float)) and len(self.mentions) > start:
+            self.mentions = self.mentions[:start]
 
     def note_change(self, block: Block, span: int, reference: Reference, is_replaced: bool) -> None:
-        changed = container_of(reference) if is_replaced else objects_in(reference.type) or container_of(reference)
-        if changed:
-            self._note(block, span, reference, []).changed = changed
+        changed = (NO_TYPES if is_replaced else objects_in(reference.type)) or frozenset(containers_of(reference)[-1:])
         self.changed_roots.add(reference.place.root)
+        if not changed:
+            return
+        spot = spot_of(reference)
+        if any(may_overlap(each.target, spot) and len(each.target[1]) < len(spot[1]) for each in self.assigned):
+            self.end_assignments(block)  # As in `a, a.x = b, 1`.
+        self._note(block, span, reference, []).changed = changed
+        for mention in self.mentions:
+            for source in [] if changed.isdisjoint(objects_in(mention.value.type)) else mention.sources:
+                if may_overlap(spot_of(source), spot):
+                    message = "in Python this would also change a value that the statement has taken from that object"
+                    instead = "pass the object itself, as an argument of its own, or change it in an earlier statement"
+                    raise Fault("changed-copy", message, instead)
+                self._note(block, span, source, [])
 
     def note_assignment(self, target: Spot, type: Type, meaning: object) -> None:
         if objects_in(type):
-            self.assigned.append((target, type, meaning))
+            self.assigned.append(self._assignment(target, type, self._sources(meaning)))
 
-    def note_kept(self, block: Block, target: Reference, sources: list[Reference]) -> None:
+    def _assignment(self, target: Spot, type: Type, sources: list[Reference]) -> Copy:
+        refuse_workgroup_arrays([] if isinstance(target[0], Global) else sources, type)
+        copy = _copy_of(target, type, sources, True)
+        copy.repeated |= self.repeated & copy.parts
+        return copy
+
+    def _sources(self, meaning: object) -> list[Reference]:
+        """A part that has no mention of its own may have come from any of them."""
+        parts = leaves(meaning)
+        values = {each for each in parts if isinstance(each, Value) and objects_in(each.type)}
+        is_known = values <= {each.value for each in self.mentions}
+        mentioned = [each for each in self.mentions if each.value in values or not is_known]
+        places = [each for each in parts if isinstance(each, Reference)]
+        return places + [source for each in mentioned for source in each.sources if source not in places]
+
+    def take(self, meaning: object) -> list[Reference]:
+        """Where the values within a meaning came from. They have now been used."""
+        taken: list[Reference] = []
+        for part in leaves(meaning) if self.mentions else []:
+            for index in reversed(range(len(self.mentions))):
+                if self.mentions[index].value is part:
+                    taken += self.mentions.pop(index).sources
+                    break
+        return taken
+
+    def note_kept(self, block: Block, target: Reference, sources: list[Reference], repeated: Types) -> None:
         """These may have been stored in the target."""
         copy = Copy(spot_of(target), target.type, False)
         copy.sources = {spot_of(each): objects_in(each.type) for each in sources if each is not target}
+        copy.repeated = repeated
         self._note(block, 0, None, [copy])
-        self.has_copies = True
 
     def note_temporary(self, block: Block, temporary: Reference, meaning: object) -> None:
-        sources = [each.reference for each in self.mentions if each.value is meaning]
-        if sources:
-            self.note_kept(block, temporary, sources)
+        """It will be changed. The host sees what is in a buffer, so that is still to be read."""
+        sources = self._sources(meaning)
+        self._note(block, 0, None, [self._assignment(spot_of(temporary), temporary.type, sources)])
+        self.take(meaning)
+        outside = [each for each in sources if isinstance(each.owner, Global)]
+        self.mentions += [Mention(Value(temporary.type, -1, ""), outside)] if outside else []
 
-    def take_mention(self, value: object) -> Reference | None:
-        for index in reversed(range(len(self.mentions))):
-            if self.mentions[index].value is value:
-                return self.mentions.pop(index).reference
-        return None
+    def note_deep_copy(self, block: Block, value: Value, original: object, start: int) -> None:
+        """It shares nothing with the original, but parts that were one object still are."""
+        kept = _unnamed(value.type)
+        copy = _copy_of(spot_of(kept), value.type, self._sources(original), True)
+        copy.is_deep = True
+        self.mentions = self.mentions[:start]
+        self.take(original)
+        self.mentions.append(Mention(value, [kept] if copy.parts else []))
+        if copy.parts:
+            self._note(block, 0, None, [copy])
+
+    def hold(self, block: Block) -> Reference | None:
+        """A spot for the objects that the head of a loop has read, since its body may change them."""
+        sources = [source for each in self.mentions for source in each.sources]
+        types = {each.type for each in sources} | self.repeated
+        if not types:
+            return None
+        held = _unnamed(tuple_of(sorted(types, key=lambda each: each.id)))
+        self._note(block, 0, None, [self._assignment(spot_of(held), held.type, sources)])
+        self.mentions = []
+        return held
+
+    def end_assignments(self, block: Block) -> None:
+        """They happen at once, as those of `a, b = b, a` do."""
+        if self.repeated and len(self.assigned) > 1:
+            common: Spot = object(), ()
+            for copy in self.assigned:
+                copy.sources[common] = self.repeated
+        if self.assigned:
+            self._note(block, 0, None, self.assigned)
+            self.assigned = []
 
     def end_statement(self, block: Block) -> None:
-        """Its assignments happen at once, as those of `a, b = b, a` do."""
-        if self.assigned:
-            copies = [self._copy(target, type, meaning) for target, type, meaning in self.assigned]
-            self._note(block, 0, None, copies)
-            self.has_copies |= any(copy.sources or copy.repeated for copy in copies)
         if self.assigned or self.mentions or self.repeated:
-            self.assigned, self.mentions, self.repeated = [], [], NO_TYPES
-
-    def _copy(self, target: Spot, type: Type, meaning: object) -> Copy:
-        """What is not itself a value that was read may have been made of any of them."""
-        copy, types, repeated = Copy(target, type, True), objects_in(type), self.repeated
-        exact = [each for each in self.mentions if each.value is meaning or each.reference is meaning]
-        for source in [each.reference for each in exact or self.mentions]:
-            spot, shared = spot_of(source), types & objects_in(source.type)
-            if isinstance(source.owner, Global):
-                shared = frozenset([each for each in shared if isinstance(each, Record)])
-            repeated |= shared if spot in copy.sources and not exact else NO_TYPES
-            if shared and not isinstance(target[0], Global):
-                copy.sources[spot] = shared
-        copy.repeated = repeated & copy.parts
-        return copy
+            self.end_assignments(block)
+            self.mentions, self.repeated = [], NO_TYPES

@@ -18,7 +18,7 @@ from gloam.front.python.sharing import (
     Copy,
     Event,
     Spot,
-    container_of,
+    containers_of,
     is_within,
     may_overlap,
     spot_of,
@@ -27,7 +27,10 @@ from gloam.ir.module import Block, Construct, Parameter
 
 REPEATED: Final = "make each with a comprehension, as in `[[0] * 4 for _ in range(4)]`, or with `copy.deepcopy(...)`"
 PAIRS_A_STEP: Final = 8  # To look at these costs about what an expression does.
-COPIED: Final = "write `copy.deepcopy(...)` where a copy is meant, or use one name throughout"
+COPIED: Final = (
+    "change the original: index its list, as in `items[i].x = 1`, or write an `if` with a branch for each; "
+    "write `copy.deepcopy(...)` only where a copy is meant"
+)
 
 
 def first_fault(body: Body) -> Fault | None:
@@ -74,10 +77,10 @@ class State:
             stored_back = [spot for spot, _ in found if may_overlap(spot, target) and len(spot[1]) >= len(target[1])]
             self.stale = {each for each in self.stale if _survives(each[0], replaced) and each[0] not in stored_back}
             self.pair(target, target, copy.repeated)
-            for spot, types in found:
+            for spot, types in [] if copy.is_deep else found:
                 if _survives(spot, replaced):
                     self.pair(target, spot, types)
-                for other in [each for each in copies if each is not copy and spot in each.sources]:
+                for other in [each for each in copies if each is not copy and _takes(each, spot, target)]:
                     self.pair(target, other.target, types)
 
     def _partners(self, copy: Copy) -> list[tuple[Spot, Types]]:
@@ -88,11 +91,11 @@ class State:
                 copy.repeated |= types & wanted & copy.parts if may_overlap(spot, source) else NO_TYPES
             found.append((source, wanted))
             for holder, other, types in [each for each in self.pairs if may_overlap(each[0], source)]:
-                if holder != source and holder == copy.target:  # As in the middle of a swap, which then ends this.
+                copy.repeated |= types & wanted & copy.parts if may_overlap(other, source) else NO_TYPES
+                if holder == copy.target and not is_within(source, holder):  # As in the middle of a swap.
                     self.pair(source, other, types & wanted)
                 else:
                     found.append((other, types & wanted))
-                    copy.repeated |= types & wanted & copy.parts if may_overlap(other, source) else NO_TYPES
         return found
 
     def after_a_pass(self, loop: Construct) -> State:
@@ -101,6 +104,13 @@ class State:
         later.pairs = {(_loosened(one, loop), _loosened(other, loop), types) for one, other, types in self.pairs}
         later.stale = {(_loosened(each[0], loop), each[1], each[2], each[3]) for each in self.stale}
         return later
+
+
+def _takes(copy: Copy, spot: Spot, beside: Spot) -> bool:
+    """Whether it may take what is at the spot, as the target `beside` it does. A swap within a list does not."""
+    if copy.target[0] == beside[0] == spot[0]:
+        return spot in copy.sources
+    return any(may_overlap(spot, source) for source in copy.sources)
 
 
 def _survives(spot: Spot, replaced: list[Spot]) -> bool:
@@ -154,13 +164,17 @@ class Follower:
         self.body.spend((len(state.pairs) + len(state.stale)) // PAIRS_A_STEP)
         if reference is None:
             state.copy(event.copies)
-        elif event.changed:
-            state.change(spot_of(reference), event.changed, event.span)
-        elif state.stale:
-            spot, types = spot_of(reference), container_of(reference) | objects_in(reference.type)
+        elif state.stale or event.changed:
+            spot, types = (
+                spot_of(reference),
+                (event.changed or objects_in(reference.type)).union(containers_of(reference)),
+            )
             for holder, type, span, is_repeated in state.stale:
+                # To change a stale object counts too, since whatever made it stale may have moved it.
                 if type in types and may_overlap(holder, spot):
                     self._refuse(holder[0], span, is_repeated)
+            if event.changed:
+                state.change(spot, event.changed, event.span)
 
     def _leave(self, state: State) -> None:
         sharing = self.sharing
@@ -170,13 +184,16 @@ class Follower:
         for one, other, types in state.pairs:
             if one == other == RESULT:
                 sharing.returns_repeated |= types
+            elif isinstance(other[0], Parameter) and one[0] is other[0]:
+                sharing.repeats[one[0]] = sharing.repeats.get(one[0], NO_TYPES) | types
             elif isinstance(other[0], Parameter):
                 sharing.returns_argument |= one == RESULT
-                sharing.keeps_argument |= isinstance(one[0], Parameter) and one[0] is not other[0]
+                sharing.keeps_argument |= isinstance(one[0], Parameter)
 
     def _refuse(self, root: object, span: int, is_repeated: bool) -> None:
         """Of several faults, the first in the source is kept."""
-        name = f"`{root.name if isinstance(root, Value) else root}`"
+        written = root.name if isinstance(root, Value) else root if isinstance(root, str) else ""
+        name = f"`{written}`" if written else "a value that is still in use"
         if is_repeated:
             message, instead = f"in Python this would change several parts of {name}, which are one object", REPEATED
         else:

@@ -15,13 +15,12 @@ from gloam.front.python.conversions import coerce, common_type, concrete, unpack
 from gloam.front.python.definitions import count_assignments, count_target
 from gloam.front.python.expressions import condition, inner_function, locate, operate
 from gloam.front.python.faults import Diverged, Fault, Reported, growing_list, too_deep, unsupported
-from gloam.front.python.markers import Intrinsic, annotation_of
+from gloam.front.python.markers import Intrinsic, Record, annotation_of, objects_in
 from gloam.front.python.meanings import (
     Closure,
     Reference,
     Variable,
     describe,
-    is_array,
     is_literal,
     is_static,
 )
@@ -35,7 +34,7 @@ from gloam.front.python.signs import natural
 from gloam.front.python.specialisation import declared_result
 from gloam.front.python.staleness import first_fault
 from gloam.ir.flow import Place
-from gloam.ir.module import COMPUTE, WRITTEN_AS_FOR, WRITTEN_AS_WHILE, Block, Construct, Instruction
+from gloam.ir.module import COMPUTE, WRITTEN_AS_FOR, WRITTEN_AS_WHILE, Block, Construct, Global, Instruction
 from gloam.source.limits import MAX_PYTHON_DEPTH
 
 _OUTSIDE: Final = "a shader's results go into the arrays that it is given"
@@ -125,6 +124,7 @@ class Translator(Body):
             builder.frames.pop()
             builder.close_block()
         del self.loops[loops:]
+        self.waiting = []
         builder.reachable = True
         self.outcome.has_errors = True
         assigned: dict[str, int] = {}
@@ -171,19 +171,29 @@ class Translator(Body):
         source = self.locate(node.value)
         meaning = load(self, source)
         for target in node.targets:
-            self._assign(target, meaning, isinstance(source, Reference))
-            if target is not node.targets[-1] and isinstance(target, ast.Name) and not is_literal(meaning):
-                self.sharing.end_statement(self.builder.block)
-                meaning = self.evaluate(target)  # `a = b = [0, 0]` makes one list.
+            held = self._assign(target, meaning, isinstance(source, Reference))
+            if target is not node.targets[-1] and not is_literal(meaning):
+                if isinstance(target, ast.Name) or (self.sharing.assigned and not isinstance(meaning, Reference)):
+                    self.sharing.end_statement(self.builder.block)
+                    meaning = self._read_back(held, isinstance(meaning, tuple))  # `a = b = [0, 0]` makes one list.
+                self.sharing.end_assignments(self.builder.block)
 
-    def _assign(self, target: ast.expr, meaning: object, is_copy: bool) -> None:
+    def _read_back(self, held: object, is_tuple: bool) -> object:
+        if isinstance(held, list):
+            items = [self._read_back(each, True) for each in held]
+            return tuple(items) if is_tuple else items
+        return self.evaluate(held) if isinstance(held, ast.Name) else load(self, held)
+
+    def _assign(self, target: ast.expr, meaning: object, is_copy: bool) -> object:
+        """Gives what holds the objects now: a name, a place, or a list of those."""
         if isinstance(target, ast.Name):
             self.at(target)
             assign(self, target.id, meaning)
             variable = self.names[target.id]
             if isinstance(variable, Variable):
                 variable.is_copy = is_copy
-        elif isinstance(target, (ast.Tuple, ast.List)):
+            return target
+        if isinstance(target, (ast.Tuple, ast.List)):
             self.at(target)
             items = unpack(self, meaning, len(target.elts))
             # In `a, b = b, a` and `m[0], m[1] = m[1], m[0]`, arrays must be read before either is overwritten.
@@ -193,20 +203,11 @@ class Translator(Body):
                 else item
                 for part, item in zip(target.elts, items, strict=True)
             ]
-            for part, item in zip(target.elts, items, strict=True):
-                self._assign(part, item, False)
-        else:
-            place = self.locate(target)
-            store(self, place, meaning)
-            if isinstance(place, Reference) and isinstance(place.owner, Variable) and is_array(place):
-                self._forget_rows(place, meaning)
-
-    def _forget_rows(self, place: Reference, stored: object) -> None:
-        """In Python, a name for the row that was there would keep it. Here it would see the new one."""
-        for bound in self.names.values():
-            if isinstance(bound, Alias) and isinstance(bound.meaning, Reference) and bound.meaning is not stored:
-                row = bound.meaning
-                bound.is_overwritten |= row.owner is place.owner and len(row.place.indices) >= len(place.place.indices)
+            return [self._assign(part, item, False) for part, item in zip(target.elts, items, strict=True)]
+        place = self.locate(target)
+        store(self, place, meaning)
+        is_shared = isinstance(place, Reference) and objects_in(place.type) and not isinstance(place.owner, Global)
+        return place if is_shared else meaning
 
     def _is_overwritten(self, array: Reference) -> bool:
         owner = array.owner
@@ -229,12 +230,15 @@ class Translator(Body):
 
     def _augmented(self, node: ast.AugAssign) -> None:
         target = self.locate(node.target)
+        self.waiting.append(target)
         left, right = load(self, target), self.evaluate(node.value)
+        self.waiting.pop()
         self.at(node)
         if isinstance(left, list):
             raise growing_list()
         row = OPERATORS[type(node.op)]
         method = special_method(self, target, row.in_place)
+        self.sharing.take(None if method is None else left)
         result = operate(self, row, left, right) if method is None else call(self, method, [right], {})
         if isinstance(node.target, ast.Name):
             assign(self, node.target.id, result)
@@ -309,6 +313,7 @@ class Translator(Body):
             if iterable.owner.name in assigned:  # The loop goes on over the list that the name had.
                 iterable = concrete(self, iterable)
         run = as_run(self, iterable)
+        held = self.sharing.hold(builder.block)
         counter = builder.declare("", zero(run.count.type))
         self._begin_loop(node, [counter], has_broken, WRITTEN_AS_FOR)
         position = builder.term(natural(self, builder.read(counter)))
@@ -317,11 +322,30 @@ class Translator(Body):
         self.at(node.iter)
         builder.break_if(position.apply(ops.GREATER_EQUAL, builder.term(run.count)).value)
         item = run.item(position.value)
-        self._assign(node.target, load(self, item), isinstance(item, Reference))
+        if held is not None:
+            self.sharing.note_read(builder.block, builder.span, held, Value(held.type, -1, ""))
+        self._bind_item(node.target, item)
         self._block(node.body)
         builder.begin_continuing()
         builder.span = self.definition.span(node.iter)
         builder.write(counter, (builder.term(builder.read(counter)) + 1).value)
+
+    def _bind_item(self, target: ast.expr, item: object) -> None:
+        """A variable through which the loop changes the structs of a list names each in turn, where it can."""
+        is_element = (
+            isinstance(item, Reference) and isinstance(item.type, Record) and not isinstance(item.owner, Global)
+        )
+        name = target.id if is_element and isinstance(target, ast.Name) else ""
+        bound = self.names.get(name)
+        if self.hints.is_alias.get(name) and not (isinstance(bound, Variable) and self.has_new_hints):
+            if isinstance(bound, Variable) or (bound is not None and self.is_open(bound.block)):
+                self.stop_aliasing(name)
+            self.names[name] = Alias(item, self.builder.block)
+            return
+        self._assign(target, load(self, item), isinstance(item, Reference))
+        variable = self.names.get(name)
+        if isinstance(variable, Variable):
+            variable.is_element = True
 
     def _begin_loop(
         self, node: ast.For | ast.While, counters: list[Place], has_broken: Place | None, form: int
@@ -334,7 +358,7 @@ class Translator(Body):
         carried = counters + [each.place for each in variables if isinstance(each, Variable) and not each.has_expired]
         self.at(node)
         self.builder.begin_loop(carried, form)
-        self.loops.append(Loop(len(self.builder.frames), carried, has_broken))
+        self.loops.append(Loop(self.builder.block, len(self.builder.frames), carried, has_broken))
 
     def _return(self, node: ast.Return) -> None:
         builder = self.builder
