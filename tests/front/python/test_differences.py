@@ -97,6 +97,10 @@ def move(items): |   for q in items: q.x += x | move(ps) | return ps[2].x
 ps[0] = q = P(3) | q.x += x | return q.x
 add(p, same(ps[1]) if x else P(4)) | return p.x + ps[1].x
 add(P(1), p) | return p.x
+q = ps[x % 3] | q.x += 1 | ps[x % 3] = q | return ps[0].x
+for q in ps: |   for r in ps: add(q, r) | return ps[2].y
+for q in copy.deepcopy(ps): |   q.x += 1 |   x += q.x | return x + ps[0].x
+def left(a, b): return a | for q in ps: p = left(p, q) | p.x += 1 | return p.x + ps[0].x
 p.y += same(p).x | p.bump() | return p.y + p.x
 """
 REFUSED = """
@@ -128,6 +132,7 @@ add(p, same(p)) | return p.y  # has taken from that object
 add(ps[1], ps[1] if x else p) | return ps[1].y  # has taken from that object
 box = Box(P(0), 0, [0, 0]) | other = box | other.p = P(4) | return box.p.x  # change `box` too
 for q in ps: q.y = x | return q.y + ps[0].y  # change `ps` too
+q = ps[0] | q.x += 1 | ps[x % 3] = q | return ps[0].x  # change `ps` too
 for i, q in enumerate(ps): q.x += i | return ps[1].x  # change `ps` too
 grid = [[x, 1], [2, 3]] | row = grid[0] | for i in range(2): |   x += row[0] |   grid[0] = [i, i]  # been replaced
 a, b = gl.shared(int, 2), gl.shared(int, 2) | c = a if x else b | c[0] = 7 | return a[0]  # choose at run time

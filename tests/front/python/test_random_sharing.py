@@ -22,6 +22,9 @@ class P:
         self.x += 1
         return self.x
     def itself(self): return self
+    def __iadd__(self, other):
+        self.x += other.x
+        return self
     def __add__(self, other): return P(self.x + other.x)
 @gl.struct
 class Two:
@@ -33,6 +36,7 @@ def change(p, other):
 def reset(p): p.x = 77
 def either(p, q, n): return p if n else q
 def both(p, q): return q, p
+def second(p, q): return q
 def head(items): return items[0]
 def put(two, p): two.p = p
 def touch(items):
@@ -59,10 +63,11 @@ FORMS = {
     "A": "a; b; two.p; two.q; one.p; ps[0]; ps[1]; ps[n]; ps[1 - n]; qs[n]",
     "V": """$A; $A; $A; $A; $A; $A; $A; $A; P(1); P(s + 9); copy($V); $V.itself(); either($V, $V, n); head($L)
         ($V if n else $V); ($V + $V); both($V, $V)[0]; head(($V, $V)); Two($V, $V).q; $L[n]; P($V.step())
-        (lambda: $A)(); deepcopy($L)[0]; ps[exchange(ps, n)]""",
+        (lambda: $A)(); second($V, $V); deepcopy($L)[0]; ps[exchange(ps, n)]""",
     "L": "ps; ps; ps; qs; qs; [$V, $V]; (ps if n else qs); list(ps); deepcopy(ps); ([$V] * 2); [p for p in ps]",
     "S": """$A = $V; $A = $V; $A = $A = $V; $A, $A = $V, $V; $A, $A = both($V, $V); $A, $A = $L; $A, $A = twins()
-        $A.x += 3; $A.x = 20; $A.x += $V.step(); $A += $V; s += $V.step(); s += $V.x; s += change($V, $V); reset($V)
+        $A.x += 3; $A.x = 20; $A.x += $V.step(); $A += $V; $A = $A + $V; s += $V.step(); s += $V.x; s += change($V, $V)
+        reset($V); a = $A;a.x += 4;$A = a; b = $A;reset(b);$A = b
         put(two, $V); two = Two($V, $V); two = deepcopy(two); ps = $L; qs = ps = $L; a, b = qs = $L; n = 1 - n
         s += touch($L); exchange($L, n); spread($L); s += renew($L, $V); s += through($V); s += change(a := $V, $V)
         two = one; one = two; one, $A = two, $V; s += head(($V, $V)).x

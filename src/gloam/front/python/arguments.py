@@ -222,13 +222,11 @@ class Passing:
         """Tells the caller what the callee read, changed and kept of its objects."""
         body, parameters = self.body, callee.function.body.parameters
         sharing, builder = body.sharing, body.builder
-        copied: list[Reference] = []
-        mentions: list[Mention] = []
-        for value in self.values if sharing.mentions else []:
-            mentions.append(Mention(value, sharing.take(value)))
-            refuse_workgroup_arrays(mentions[-1].sources, value.type)
-            copied += mentions[-1].sources
-        sources = copied + [reference for reference, _ in self.pointers]
+        mentions = [Mention(value, sharing.take(value)) for value in self.values] if sharing.mentions else []
+        given = [(each, at) for at, mention in enumerate(mentions) for each in mention.sources] + self.pointers
+        sources = [reference for reference, _ in given]
+        for mention in mentions:
+            refuse_workgroup_arrays(mention.sources, mention.value.type)
         others, sharing.mentions = sharing.mentions, sharing.mentions + mentions
         changed = [(each, parameters[at]) for each, at in self.pointers if parameters[at] in callee.changed_roots]
         for reference, _ in changed:
@@ -242,7 +240,8 @@ class Passing:
                 sharing.note_kept(builder.block, reference, sources if callee.keeps_argument else [], repeated)
         for reference in sources:  # It may have read them after its changes.
             sharing.note_read(builder.block, builder.span, reference, None)
-        sharing.mentions = [*others, Mention(result, sources)] if callee.returns_argument else others
+        returned = [reference for reference, at in given if parameters[at] in callee.returned]
+        sharing.mentions = [*others, Mention(result, returned)] if returned else others
 
 
 def _checked_array(argument: object, annotation: Annotation) -> object:

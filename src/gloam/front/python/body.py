@@ -26,7 +26,7 @@ class Hints:
         self.in_memory: set[str] = set()
         self.doubted: set[str] = set()  # The names that are read where they may not have been assigned.
         self.in_f64: set[int] = set()  # The spans of the choices and tables of literals that meet an f64.
-        self.is_alias: dict[str, bool] = {}  # Whether a loop's variable names the element that it changes.
+        self.is_alias: dict[str, bool] = {}  # Whether a loop's variable names each element, in place of a copy.
         self.results: list[Type] = []  # Each is wider than the last.
 
 
@@ -49,6 +49,8 @@ class Loop:
         self.carried = carried
         self.has_broken = has_broken
         self.born: list[Variable] = []
+        self.element = ""  # The name of its variable, if that holds copies of the structs of a list.
+        self.roots: list[object] = []  # Those of that variable and of the list.
 
 
 class Body:

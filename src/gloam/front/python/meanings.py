@@ -35,7 +35,6 @@ class Variable:
         self.has_expired = False  # The loop in which it was first assigned has ended.
         self.may_inherit = False  # Until it is assigned, it has the value from an earlier loop or pass.
         self.is_copy = False
-        self.is_element = False  # It is the variable of a loop over a list, and could name each element instead.
         self.unread_change = 0  # The span of an assignment to a part of it, until it is next read.
 
 

@@ -146,14 +146,16 @@ def note_change(body: Body, target: Reference, is_replaced: bool) -> None:
     """The target is given a new value, or else its address is passed to what may change it."""
     owner = target.owner
     body.sharing.note_change(body.builder.block, body.builder.span, target, is_replaced)
+    for loop in body.loops:
+        if target.place.root in loop.roots and loop.element not in body.hints.is_alias:
+            body.hints.is_alias[loop.element] = True
+            body.has_new_hints = True
     if isinstance(owner, Global):
         if not owner.access & WRITE:
             instead = "change a copy in a variable of another name, or pass a `gl.Array`"
             raise Fault("not-assignable", f"`{owner.name}` is {owner.space.name} memory, which is read-only", instead)
         body.unit.written.add(owner)
     elif isinstance(owner, Variable):
-        if owner.is_element and owner.name not in body.hints.is_alias:
-            body.hints.is_alias[owner.name] = body.has_new_hints = True
         if owner.is_parameter and isinstance(owner.type, (Struct, Array)):
             body.definition.changed.add(owner.name)
             raise RetryCall()

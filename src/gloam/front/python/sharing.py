@@ -84,7 +84,7 @@ class Mention:
 
 
 def _unnamed(type: Type) -> Reference:
-    """A spot for what no variable holds. Nothing is ever stored there."""
+    """A spot for what no variable holds. Each object is taken from it once, so it shares none with the taker."""
     return Reference(Place(Local("", Value(type, -1, ""), 0), NO_INDICES), type, None)
 
 
@@ -119,7 +119,7 @@ class Sharing:
         self.assigned: list[Copy] = []
         self.changed_roots: set[object] = set()
         self.replaced: set[Spot] = set()  # Where it puts other objects into its arguments.
-        self.returns_argument = False
+        self.returned: set[object] = set()  # The parameters whose objects its result may have.
         self.keeps_argument = False  # It stores one argument in another.
         self.repeats: dict[object, Types] = {}  # The objects that it leaves in several parts of an argument.
         self.returns_repeated = NO_TYPES

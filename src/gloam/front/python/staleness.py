@@ -23,6 +23,7 @@ from gloam.front.python.sharing import (
     may_overlap,
     spot_of,
 )
+from gloam.ir.flow import Local
 from gloam.ir.module import Block, Construct, Parameter
 
 REPEATED: Final = "make each with a comprehension, as in `[[0] * 4 for _ in range(4)]`, or with `copy.deepcopy(...)`"
@@ -72,10 +73,9 @@ class State:
         replaced = [copy.target for copy in copies if copy.replaces]
         partners = [self._partners(copy) for copy in copies]
         self.pairs = {each for each in self.pairs if _survives(each[0], replaced) and _survives(each[1], replaced)}
+        self.stale = {each for each in self.stale if _survives(each[0], replaced)}
         for copy, found in zip(copies, partners, strict=True):
             target = copy.target
-            stored_back = [spot for spot, _ in found if may_overlap(spot, target) and len(spot[1]) >= len(target[1])]
-            self.stale = {each for each in self.stale if _survives(each[0], replaced) and each[0] not in stored_back}
             self.pair(target, target, copy.repeated)
             for spot, types in [] if copy.is_deep else found:
                 if _survives(spot, replaced):
@@ -89,7 +89,7 @@ class State:
         for source, wanted in copy.sources.items():
             for spot, types in found:
                 copy.repeated |= types & wanted & copy.parts if may_overlap(spot, source) else NO_TYPES
-            found.append((source, wanted))
+            found += [] if isinstance(source[0], Local) else [(source, wanted)]
             for holder, other, types in [each for each in self.pairs if may_overlap(each[0], source)]:
                 copy.repeated |= types & wanted & copy.parts if may_overlap(other, source) else NO_TYPES
                 if holder == copy.target and not is_within(source, holder):  # As in the middle of a swap.
@@ -187,7 +187,7 @@ class Follower:
             elif isinstance(other[0], Parameter) and one[0] is other[0]:
                 sharing.repeats[one[0]] = sharing.repeats.get(one[0], NO_TYPES) | types
             elif isinstance(other[0], Parameter):
-                sharing.returns_argument |= one == RESULT
+                sharing.returned.update([other[0]] if one == RESULT else [])
                 sharing.keeps_argument |= isinstance(one[0], Parameter)
 
     def _refuse(self, root: object, span: int, is_repeated: bool) -> None:

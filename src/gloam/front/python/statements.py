@@ -331,7 +331,7 @@ class Translator(Body):
         builder.write(counter, (builder.term(builder.read(counter)) + 1).value)
 
     def _bind_item(self, target: ast.expr, item: object) -> None:
-        """A variable through which the loop changes the structs of a list names each in turn, where it can."""
+        """If the loop changes the structs of a list, its variable names each in turn, where it can."""
         is_element = (
             isinstance(item, Reference) and isinstance(item.type, Record) and not isinstance(item.owner, Global)
         )
@@ -344,8 +344,8 @@ class Translator(Body):
             return
         self._assign(target, load(self, item), isinstance(item, Reference))
         variable = self.names.get(name)
-        if isinstance(variable, Variable):
-            variable.is_element = True
+        if isinstance(variable, Variable) and isinstance(item, Reference):
+            self.loops[-1].element, self.loops[-1].roots = name, [variable.place.root, item.place.root]
 
     def _begin_loop(
         self, node: ast.For | ast.While, counters: list[Place], has_broken: Place | None, form: int
