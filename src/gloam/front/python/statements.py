@@ -7,7 +7,7 @@ from typing import Final
 
 from gloam.core import ops
 from gloam.core.constants import FALSE, TRUE, Constant, zero
-from gloam.core.types import BOOL, F32, F64, VOID, Type, Value
+from gloam.core.types import BOOL, F32, F64, VOID, Array, Type, Value
 from gloam.front.python.attributes import special_method
 from gloam.front.python.body import Alias, Body, Hints, Loop
 from gloam.front.python.calls import call
@@ -173,6 +173,9 @@ class Translator(Body):
         for target in node.targets:
             held = self._assign(target, meaning, isinstance(source, Reference))
             if target is not node.targets[-1] and not is_literal(meaning):
+                if isinstance(held, list) and isinstance(meaning, Value) and isinstance(meaning.type, Array):
+                    # What is read back would have the same items, but be another list.
+                    raise unsupported("unpack a list and then assign it in one statement", "write two statements")
                 if isinstance(target, ast.Name) or (self.sharing.assigned and not isinstance(meaning, Reference)):
                     self.sharing.end_statement(self.builder.block)
                     meaning = self._read_back(held, isinstance(meaning, tuple))  # `a = b = [0, 0]` makes one list.
