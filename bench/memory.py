@@ -19,12 +19,12 @@ WGSL, FX = ((EXAMPLES / name).read_text(encoding="utf-8") for name in ("blur.wgs
 def to_every_target(shader):
     entry = shader.entry_points[0].name
     for target in ("spirv", "wgsl", "glsl", "hlsl", "msl"):
-        getattr(shader, f"to_{target}")(entry)
+        getattr(shader, f"to_{target}")(entry, freeze=True)
 
 
 def wgsl(n):
     to_every_target(
-        gloam.parse(f"{WGSL} struct S{n} {{ a: array<vec2f, {n + 1}> }} fn f{n}(p: ptr<function, S{n}>) {{}}")
+        gloam.parse(f"{WGSL} struct S{n} {{ a: array<vec2f, {n + 1}> }} fn added{n}(p: ptr<function, S{n}>) {{}}")
     )
 
 
@@ -48,7 +48,7 @@ def python(n):
 
 
 def errors(n):
-    assert gloam.check(f"{WGSL} fn f{n}() {{ let x = missing{n}; }}") and gloam.check(f"{FX} int A = B{n};", "fx")
+    assert gloam.check(f"{WGSL} fn added{n}() {{ let x = missing{n}; }}") and gloam.check(f"{FX} int A = B{n};", "fx")
 
 
 def spirv_tools(n):
