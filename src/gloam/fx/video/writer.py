@@ -154,8 +154,8 @@ class Writer:
     def copy(self, packet: av.Packet[Any]) -> None:
         if packet.stream in self.recoded:
             self._recode(packet.stream, packet)
-        elif packet.stream.index in self.tracks:
-            packet.stream = self.tracks[packet.stream.index]
+        elif packet.stream_index in self.tracks:
+            packet.stream = self.tracks[packet.stream_index]
             self.container.mux(packet)
 
     def _recode(self, stream: Any, packet: av.Packet[Any] | None) -> None:
