@@ -19,6 +19,9 @@ class P:
     y: int = 0
     def bump(self):
         self.x += 1
+    def __iadd__(self, other):
+        self.x += other.x
+        return self
     def moved(self):
         return P(self.x + 1, self.y)
 @gl.struct
@@ -53,6 +56,14 @@ def sort(ps):
             j -= 1
         ps[j] = key
     return ps[0].x + ps[1].x
+def second(a, b): return b
+def refill(grid):
+    grid[0] = [7, 8]
+    return 1
+def raised(items):
+    items[1] += 5
+    return items[0]
+TABLE, ORIGIN = [[1, 2], [3, 4]], P(3)
 @gl.compute
 def kernel(out: gl.Array[int]):
     out[gl.global_id().x] = f(gl.global_id().x)
@@ -102,8 +113,27 @@ for q in ps: |   for r in ps: add(q, r) | return ps[2].y
 for q in copy.deepcopy(ps): |   q.x += 1 |   x += q.x | return x + ps[0].x
 def left(a, b): return a | for q in ps: p = left(p, q) | p.x += 1 | return p.x + ps[0].x
 p.y += same(p).x | p.bump() | return p.y + p.x
+a = [1, 2, 3] | for i, k in enumerate(a): |   a = [7, 8, 9] |   x += k | return x
+a = [1, 2, 3] | for k in reversed(a): x += k + (a := [7, 8, 9])[0] | return x
+grid = [[1, 2], [3, 4]] | for k in grid[x % 2]: |   grid[x % 2] = [7, 8] |   p.x += k | return p.x
+a = [x, 2] | return sum([raised(a) + k for k in a])
+grid, a = [[1, 2], [3, 4]], [0, 0] | grid[1], a = [x, 9], grid[1] | return a[1]
+q = copy.copy(p) | p += q | return p.x
+copy.copy(ORIGIN).bump() | P(3).bump() | return raised(list(TABLE[0]))
 """
 REFUSED = """
+q = copy.copy(p) | r = second(q, p) | r.x += 1 | return r.x + p.x  # change `p` too
+a = [1, 2] | z = zip(a, a) | a = [7, 8] | return sum(i for i, j in z)  # been replaced
+step = p.bump | p = P(9) | step() | return p.x  # been replaced
+grid = [[1, 2], [3, 4]] | for k in grid[0]: x += k + refill(grid) | return x  # still in use
+grid = [[1, 2], [3, 4]] | return grid[0][refill(grid)]  # been replaced
+grid = [[1, 2], [3, 4]] | return [grid[0], [refill(grid), 0]][0][1]  # been replaced
+a, b = [1, 2], [3, 4] | def spread(rows): rows[1] = rows[0] | spread([a, b]) | return b[0]  # only names arrays
+a, b = [1, 2], [3, 4] | z = reversed(a if x else b) | a[0] = 9 | return sum(z)  # change `z` too
+pair = ([1, 2], [3, 4]) | raised(pair[0]) | return pair[0][1]  # change `pair` too
+def count(seen=[0, 0]): return raised(seen) + seen[1] | return count() + count()  # or a default value
+return raised(TABLE[1]) + TABLE[1][1]  # is a global
+ORIGIN.bump() | return ORIGIN.x  # is a global
 q = p | q.x += 1 | return q.x + p.x  # change `p` too
 q = p | p.bump() | return q.x  # change `q` too
 q = r = P(x) | q.x = 1 | return q.x + r.x  # change `r` too

@@ -107,6 +107,8 @@ class Passing:
     def __init__(self, body: Body, closure: Closure, given: dict[str, object], references: set[str]) -> None:
         self.body = body
         self.closure = closure
+        self.temporaries: dict[Reference, str] = {}  # Each with its parameter.
+        self.given = given
         self.arguments = {name: self._prepared(name, each, name in references) for name, each in given.items()}
         everything = [closure, *self.arguments.values()]
         roots = [_root(each) for each in _places(everything)]
@@ -121,7 +123,8 @@ class Passing:
         body, closure = self.body, self.closure
         annotation = annotation_of(closure.annotations.get(name))
         if annotation is not None and annotation.rank:
-            return _checked_array(self._in_memory(argument) if isinstance(argument, list) else argument, annotation)
+            is_list = isinstance(argument, list) or (isinstance(argument, Value) and isinstance(argument.type, Array))
+            return _checked_array(self._in_memory(name, argument) if is_list else argument, annotation)
         if isinstance(argument, Reference) and (annotation is None or annotation.type is argument.type):
             if isinstance(argument.type, Atomic) or (is_reference and isinstance(argument.type, (Struct, Array))):
                 return argument
@@ -130,15 +133,23 @@ class Passing:
             if argument is not None or closure.defaults.get(name, 0) is not None:
                 argument = coerce(body, argument, annotation.type)
         is_changed = name in closure.definition.changed
-        return self._in_memory(argument) if is_changed and isinstance(argument, (Value, list)) else argument
+        return self._in_memory(name, argument) if is_changed and isinstance(argument, (Value, list)) else argument
 
-    def _in_memory(self, argument: object) -> Reference:
+    def _in_memory(self, name: str, argument: object) -> Reference:
         """It is a variable with no name, which may be a copy of one that has."""
         body = self.body
         value = concrete(body, argument)
         reference = Reference(place_of(body.builder.variable(value)), value.type, None)
         body.sharing.note_temporary(body.builder.block, reference, argument)
+        self.temporaries[reference] = name
         return reference
+
+    def _refuse_constant(self, name: str) -> None:
+        """Python would keep a change to a global or a default value for the next call."""
+        argument = self.given[name]
+        if argument is self.closure.defaults.get(name) or self.body.unit.captures.holds(argument):
+            what = f"let `{self.closure.definition.name}` change `{name}` when it is a global or a default value"
+            raise unsupported(what, "pass a copy, made with `copy.deepcopy(...)`, or give the kernel a `gl.Array`")
 
     def _kind(self, argument: Any) -> object:
         if isinstance(argument, Value):
@@ -230,6 +241,8 @@ class Passing:
         others, sharing.mentions = sharing.mentions, sharing.mentions + mentions
         changed = [(each, parameters[at]) for each, at in self.pointers if parameters[at] in callee.changed_roots]
         for reference, _ in changed:
+            if reference in self.temporaries:
+                self._refuse_constant(self.temporaries[reference])
             note_change(body, reference, False)
         for reference, parameter in changed:
             root, path = spot_of(reference)

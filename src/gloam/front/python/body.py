@@ -27,6 +27,7 @@ class Hints:
         self.doubted: set[str] = set()  # The names that are read where they may not have been assigned.
         self.in_f64: set[int] = set()  # The spans of the choices and tables of literals that meet an f64.
         self.is_alias: dict[str, bool] = {}  # Whether a loop's variable names each element, in place of a copy.
+        self.detached: set[ast.stmt] = set()  # The loops that replace a list while they go over it.
         self.results: list[Type] = []  # Each is wider than the last.
 
 
@@ -36,6 +37,7 @@ class Alias:
     def __init__(self, meaning: object, block: Block) -> None:
         self.meaning = meaning
         self.block = block
+        self.held: dict[Value, Reference] = {}  # Where `sharing` follows the objects that it has copies of.
         self.is_overwritten = False  # It is an object within another, and that part has been assigned since.
         self.used_in: set[Block] = set()  # The blocks around its uses.
 
@@ -43,12 +45,16 @@ class Alias:
 class Loop:
     """`has_broken` is the flag of a loop that has an `else`."""
 
-    def __init__(self, block: Block, depth: int, carried: list[Place], has_broken: Place | None) -> None:
+    def __init__(
+        self, node: ast.stmt, block: Block, depth: int, carried: list[Place], has_broken: Place | None
+    ) -> None:
+        self.node = node
         self.block = block
         self.depth = depth
         self.carried = carried
         self.has_broken = has_broken
         self.born: list[Variable] = []
+        self.run: object = None  # What a `for` goes over.
         self.element = ""  # The name of its variable, if that holds copies of the structs of a list.
         self.roots: list[object] = []  # Those of that variable and of the list.
 
@@ -88,6 +94,13 @@ class Body:
     def evaluate(self, node: ast.expr) -> object:
         """As `locate`, but with the value read, unless it is an array."""
         raise NotImplementedError
+
+    def evaluate_beside(self, located: object, node: ast.expr) -> object:
+        """What was located earlier is used after it, so it must not replace that."""
+        self.waiting.append(located)
+        meaning = self.evaluate(node)
+        self.waiting.pop()
+        return meaning
 
     def condition(self, node: ast.expr) -> Value:
         raise NotImplementedError

@@ -122,6 +122,7 @@ def _copy(body: Body, arguments: list[object], keywords: dict[str, object], is_d
     if not is_deep and objects_in(value.type) - {value.type}:
         raise unsupported("make a copy that shares its parts", "use `copy.deepcopy`")
     if objects_in(value.type):
+        body.unit.captures.structs.discard(value)
         body.sharing.note_deep_copy(body.builder.block, value, arguments[0], start)
     return unpacked(body, value)
 

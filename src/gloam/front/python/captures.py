@@ -9,6 +9,7 @@ from operator import index
 from types import BuiltinFunctionType, GenericAlias, MethodType
 from typing import Any, Final
 
+from gloam.core.types import Value
 from gloam.front.python.faults import Fault
 from gloam.front.python.markers import Typed, is_numpy, record_of
 from gloam.front.python.meanings import size_of
@@ -66,12 +67,14 @@ class Capture:
         self.read = read
         self.owner = owner
         self.key = key
+        self.value = value
         self.state = _state(value, 0)
 
 
 class Captures:
     def __init__(self) -> None:
         self._captures: dict[tuple[int, object], Capture] = {}
+        self.structs: set[Value] = set()  # What the structs of the program have become.
 
     def take(self, read: Reader, owner: object, key: object) -> object:
         value = read(owner, key)
@@ -91,11 +94,24 @@ class Captures:
             self._captures.setdefault(place, Capture(in_python, function, arguments, result))
         return result
 
+    def holds(self, meaning: object) -> bool:
+        """Whether a list or a struct is one that was read from the program, and not a copy of one."""
+        if isinstance(meaning, Value):
+            return meaning in self.structs
+        return _is_among(meaning, [each.value for each in self._captures.values()], 0)
+
     def are_current(self) -> bool:
         try:
             return all(_state(each.read(each.owner, each.key), 0) == each.state for each in self._captures.values())
         except Fault:
             return False
+
+
+def _is_among(wanted: object, values: Any, depth: int) -> bool:
+    if depth > MAX_DEPTH or not isinstance(values, (tuple, list, dict)):
+        return False
+    parts = values.values() if isinstance(values, dict) else values
+    return any(part is wanted or _is_among(wanted, part, depth + 1) for part in parts)
 
 
 def _is_plain(value: object, depth: int) -> bool:

@@ -11,7 +11,7 @@ from gloam.core.types import BOOL
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.meanings import is_static, size_of
-from gloam.front.python.sequences import Listed, items_of, unpack
+from gloam.front.python.sequences import Listed, each_item, unpack
 
 
 def comprehension(body: Body, node: ast.ListComp | ast.GeneratorExp) -> object:
@@ -61,16 +61,18 @@ class _Clauses:
         body, clause = self.body, self.clauses[level]
         iterable = body.evaluate(clause.iter)
         body.at(clause.iter)
-        items = items_of(body, iterable)
-        body.spend(len(items))
+        items = each_item(body, iterable)
         names = [node.id for node in ast.walk(clause.target) if isinstance(node, ast.Name)]
         outer = {name: body.names[name] for name in names if name in body.names}
+        body.waiting.append(iterable)
         try:
             for item in items:
+                body.spend(1)
                 self._bind(clause.target, item)
                 if all(self._passes(test) for test in clause.ifs):
                     self.run(level + 1)
         finally:
+            body.waiting.pop()
             for name in names:
                 body.names.pop(name, None)
             body.names.update(outer)

@@ -59,7 +59,9 @@ def adopt(body: Body, value: Any) -> object:
         return coerce(body, numbers, value.type)
     record = record_of(type(value))
     if record is not None:
-        return coerce(body, tuple([getattr(value, name) for name in record.indices]), record)
+        struct = coerce(body, tuple([getattr(value, name) for name in record.indices]), record)
+        body.unit.captures.structs.add(struct)
+        return struct
     if is_numpy(value) and not value.shape:
         scalar = _numpy_scalar(value)
         return value.item() if scalar is None else literal(value.item(), scalar)

@@ -20,7 +20,7 @@ from gloam.front.python.conversions import adopt, coerce, common_type, concrete,
 from gloam.front.python.definitions import Definition, FunctionNode
 from gloam.front.python.faults import Reported, unsupported
 from gloam.front.python.markers import Annotation, Record, annotation_of
-from gloam.front.python.meanings import Closure, Imported, describe, is_literal, is_static
+from gloam.front.python.meanings import Closure, Imported, Reference, describe, is_literal, is_static
 from gloam.front.python.memory import subscript
 from gloam.front.python.messages import formatted
 from gloam.front.python.names import assign, check_assigned, look_up, with_captures
@@ -61,7 +61,8 @@ def locate(body: Body, node: ast.expr) -> object:
 
 def _compound(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.BinOp):
-        left, right = body.evaluate(node.left), body.evaluate(node.right)
+        left = body.evaluate(node.left)
+        right = body.evaluate_beside(left, node.right)
         body.at(node)
         return operate(body, OPERATORS[type(node.op)], left, right)
     if isinstance(node, ast.Attribute):
@@ -71,10 +72,7 @@ def _compound(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.Call):
         return call_expression(body, node)
     if isinstance(node, ast.Subscript):
-        base, index = body.locate(node.value), body.evaluate(node.slice)
-        body.at(node)
-        program = read_attribute(base, "program") if isinstance(index, str) else None
-        return Imported(program, str(index)) if isinstance(program, Program) else subscript(body, base, index)
+        return _item(body, body.locate(node.value), node)
     if isinstance(node, ast.Compare):
         return _comparison(body, node, body.evaluate(node.left), 0)
     if isinstance(node, ast.Tuple):
@@ -84,6 +82,23 @@ def _compound(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.BoolOp):
         return _logical(body, node, 0, False)
     return _rarer(body, node)
+
+
+def _item(body: Body, base: object, node: ast.Subscript) -> object:
+    index = body.evaluate_beside(base, node.slice)
+    body.at(node)
+    program = read_attribute(base, "program") if isinstance(index, str) else None
+    return Imported(program, str(index)) if isinstance(program, Program) else subscript(body, base, index)
+
+
+def locate_target(body: Body, node: ast.expr) -> object:
+    if not isinstance(node, ast.Subscript):
+        return locate(body, node)
+    base = locate(body, node.value)
+    item = _item(body, base, node)
+    if isinstance(base, (tuple, list)) and isinstance(item, Reference):  # Python would leave that array as it is.
+        raise unsupported("put another item in a list that only names arrays", "make that list a variable first")
+    return item
 
 
 def _rarer(body: Body, node: ast.expr) -> object:

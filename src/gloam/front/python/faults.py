@@ -51,7 +51,7 @@ def chosen_array() -> Fault:
 
 
 def replaced_object(what: str) -> Fault:
-    message = f"{what} is part of a list or a struct, and that part may have been replaced since"
+    message = f"{what} refers to a list or a struct, or to a part of one, that may have been replaced since"
     return Fault("changed-copy", message, "take a copy first, with `copy.deepcopy(...)`, or index it anew afterwards")
 
 

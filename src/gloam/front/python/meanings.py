@@ -112,8 +112,9 @@ class Text:
 class Run:
     """What `range`, `zip` and their kin give. An iterator can be gone through once, in the loop that made it."""
 
-    def __init__(self, count: Value, loops: int = -1) -> None:
+    def __init__(self, count: Value, parts: list[object], loops: int = -1) -> None:
         self.count = count
+        self.parts = parts  # The lists and the other runs that it reads as it goes.
         self.is_iterator = loops >= 0
         self.loops = loops  # How many are open around it, or -1 once it is used up.
 
@@ -137,12 +138,14 @@ def contents(meaning: object) -> list[object]:
         return [*meaning.captured.values(), *meaning.defaults.values()]
     if isinstance(meaning, Method):
         return [meaning.function, meaning.receiver]
+    if isinstance(meaning, Run):
+        return meaning.parts
     return list(meaning.pieces) if isinstance(meaning, Text) else []
 
 
 def leaves(meaning: object) -> list[object]:
     """What a meaning is made of in the end, but for numbers."""
-    if isinstance(meaning, (tuple, list, Closure, Method, Text)):
+    if isinstance(meaning, (tuple, list, Closure, Method, Text, Run)):
         return [leaf for part in contents(meaning) if not is_literal(part) for leaf in leaves(part)]
     return [meaning]
 

@@ -126,6 +126,10 @@ def note_replaced(body: Body, spot: Spot, stored: object) -> None:
         raise replaced_object("what this statement has already picked out")
     if _lies_in(body.closure, spot):
         raise replaced_object("a name from the function around this one")
+    for loop in body.loops:
+        if loop.node not in body.hints.detached and _lies_in(loop.run, spot):
+            body.hints.detached.add(loop.node)
+            body.has_new_hints = True
     for name, bound in body.names.items():
         if isinstance(bound, Alias) and bound.meaning is not stored and _lies_in(bound.meaning, spot):
             bound.is_overwritten = True

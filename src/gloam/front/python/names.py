@@ -25,6 +25,7 @@ from gloam.front.python.meanings import (
     is_global,
     is_literal,
     is_static,
+    leaves,
 )
 from gloam.front.python.memory import capture, load, note_replaced
 from gloam.front.python.messages import require
@@ -69,7 +70,11 @@ def _aliased(body: Body, name: str, alias: Alias) -> object:
         body.stop_aliasing(name)
         message = f"`{name}` names {describe(meaning)} only within the block that assigns it"
         raise Fault("changing-type", message, "assign it before that block")
-    return _with_current_captures(body, meaning)
+    meaning = _with_current_captures(body, meaning)
+    for each in leaves(meaning) if alias.held else []:
+        if isinstance(each, Value) and each in alias.held:
+            body.sharing.note_read(body.builder.block, body.builder.span, alias.held[each], each)
+    return meaning
 
 
 def _with_current_captures(body: Body, meaning: object) -> object:
@@ -124,7 +129,8 @@ def assign(body: Body, name: str, meaning: object) -> None:
         owner = meaning.owner if isinstance(meaning, Reference) else None
         if isinstance(owner, Global) and not owner.name:
             owner.name = name
-        body.names[name] = Alias(meaning, body.builder.block)
+        alias = body.names[name] = Alias(_with_lists_made(body, meaning), body.builder.block)
+        alias.held = body.sharing.hold_parts(name, alias.meaning)
     else:
         type, span = body.hints.types.get(name), body.builder.span
         if type is None and span in body.hints.in_f64 and is_static(meaning):
@@ -137,6 +143,18 @@ def assign(body: Body, name: str, meaning: object) -> None:
         variable.is_rounded = body.has_literals(meaning)
         body.sharing.note_assignment((name, ()), value.type, meaning)
     body.note_assigned(name)
+
+
+def _with_lists_made(body: Body, meaning: object) -> object:
+    """The lists in a tuple become values, so that it is seen if they are changed."""
+    if not isinstance(meaning, tuple) or body.unit.captures.holds(meaning):
+        return meaning
+    return tuple(
+        [
+            concrete(body, part) if isinstance(part, list) and _is_data(part) else _with_lists_made(body, part)
+            for part in meaning
+        ]
+    )
 
 
 def check_assigned(body: Body, name: str) -> None:
@@ -203,7 +221,7 @@ def _reassign(body: Body, variable: Variable, meaning: object) -> None:
     variable.is_rounded = body.has_literals(meaning) or (variable.is_rounded and is_static(meaning))
     body.sharing.note_assignment((variable.name, ()), type, meaning)
     variable.is_borrowed = False
-    if isinstance(type, (Struct, Array)) and body.waiting:
+    if isinstance(type, (Struct, Array)):
         note_replaced(body, (variable.name, ()), meaning)
 
 

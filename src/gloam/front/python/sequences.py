@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from gloam.core import ops
 from gloam.core.constants import Constant, integer
 from gloam.core.types import BOOL, I32, Array, Scalar, Shaped, Type, Value
 from gloam.front.python.body import Body
 from gloam.front.python.captures import in_python
-from gloam.front.python.conversions import as_array, check_length, common_scalar, convert, listed
+from gloam.front.python.conversions import as_array, check_length, common_scalar, concrete, convert, listed
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import is_numpy
 from gloam.front.python.meanings import Reference, Run, View, describe, is_static, size_of
 from gloam.front.python.memory import length_of, load, subscript
 from gloam.front.python.signs import NATURAL, natural, sign_of
+from gloam.ir.module import Global
 
 
 class Range(Run):
@@ -33,7 +35,7 @@ class Range(Run):
             if not _is_unit(step):
                 steps = ((count - 1).unsigned() / stride.apply(ops.ABS).unsigned()).convert(start.type) + 1
                 count = count.apply(ops.NOT_EQUAL, 0).choose(stride.apply(ops.NOT_EQUAL, 0).choose(steps, 0), 0)
-        super().__init__(count.value)
+        super().__init__(count.value, [])
         self.body = body
         self.start = first
         self.step = stride
@@ -51,12 +53,11 @@ def _is_unit(step: Value) -> bool:
 
 class Elements(Run):
     def __init__(self, body: Body, whole: object) -> None:
-        super().__init__(convert(body, length_of(body, whole), I32))
+        super().__init__(convert(body, length_of(body, whole), I32), [whole])
         self.body = body
-        self.whole = whole
 
     def item(self, index: Value) -> object:
-        return subscript(self.body, self.whole, natural(self.body, index))
+        return subscript(self.body, self.parts[0], natural(self.body, index))
 
 
 class Zipped(Run):
@@ -64,7 +65,7 @@ class Zipped(Run):
         count = body.builder.term(runs[0].count).convert(I32)
         for run in runs[1:]:
             count = count.apply(ops.MIN, body.builder.term(run.count).convert(I32))
-        super().__init__(count.value, len(body.loops))
+        super().__init__(count.value, list(runs), len(body.loops))
         self.body = body
         self.runs = runs
 
@@ -74,7 +75,7 @@ class Zipped(Run):
 
 class Reversed(Run):
     def __init__(self, body: Body, run: Run) -> None:
-        super().__init__(run.count, len(body.loops))
+        super().__init__(run.count, [run], len(body.loops))
         self.body = body
         self.run = run
 
@@ -88,7 +89,7 @@ class Listed(Run):
     """An iterator whose items have all been computed. If it `is_early`, that shows unless they are used at once."""
 
     def __init__(self, body: Body, items: list[object], is_early: bool) -> None:
-        super().__init__(integer(I32, len(items)), len(body.loops))
+        super().__init__(integer(I32, len(items)), [], len(body.loops))
         self.items = items
         self.is_early = is_early
 
@@ -150,6 +151,15 @@ def as_run(body: Body, meaning: object) -> Run:
     return Elements(body, as_array(body, items)) if items else _range(body, [0, 0, 1])
 
 
+def detach(body: Body, run: Run) -> None:
+    """Reads the lists that it goes over, so that their variables can be given others."""
+    for index, part in enumerate(run.parts):
+        if isinstance(part, Run):
+            detach(body, part)
+        elif isinstance(part, Reference) and not isinstance(part.owner, Global):
+            run.parts[index] = concrete(body, part)
+
+
 def _has_elements(meaning: object) -> bool:
     return (
         isinstance(meaning.type, (Array, Shaped))
@@ -159,12 +169,17 @@ def _has_elements(meaning: object) -> bool:
 
 
 def items_of(body: Body, meaning: object) -> list[object]:
-    """The items of something whose length is known at compile time."""
-    if isinstance(meaning, (tuple, list, range)) or is_numpy(meaning):
-        return listed(body, meaning)
+    return list(each_item(body, meaning))
+
+
+def each_item(body: Body, meaning: object) -> Iterator[object]:
+    """The items of something whose length is known at compile time. Each is read when it is taken."""
     if isinstance(meaning, Listed):
         _use_up(body, meaning)
-        return items_of(body, meaning.items)
+        meaning = meaning.items
+    if isinstance(meaning, (tuple, list, range)) or is_numpy(meaning):
+        yield from listed(body, meaning)
+        return
     if not isinstance(meaning, Run) and not _has_elements(meaning):
         raise Fault("type-mismatch", f"{describe(meaning)} cannot be iterated over")
     run = as_run(body, meaning)
@@ -173,14 +188,18 @@ def items_of(body: Body, meaning: object) -> list[object]:
         raise Fault("not-constant", "this needs a length that is known at compile time", "write a `for` loop")
     check_length(count.integer)
     body.spend(count.integer)
-    return [load(body, run.item(integer(count.type, index))) for index in range(count.integer)]
+    for index in range(count.integer):
+        yield load(body, run.item(integer(count.type, index)))
 
 
 def displayed(body: Body, nodes: list[ast.expr]) -> list[object]:
     """The items of a list or a tuple as it is written."""
     items: list[object] = []
     for node in nodes:
-        items += items_of(body, body.evaluate(node.value)) if isinstance(node, ast.Starred) else [body.evaluate(node)]
+        if isinstance(node, ast.Starred):
+            items += items_of(body, body.evaluate_beside(items, node.value))
+        else:
+            items.append(body.evaluate_beside(items, node))
     body.spend(size_of(items))
     return items
 

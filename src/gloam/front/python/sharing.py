@@ -83,9 +83,9 @@ class Mention:
         self.sources = [each for each in sources if not objects_in(each.type).isdisjoint(objects_in(value.type))]
 
 
-def _unnamed(type: Type) -> Reference:
-    """A spot for what no variable holds. Each object is taken from it once, so it shares none with the taker."""
-    return Reference(Place(Local("", Value(type, -1, ""), 0), NO_INDICES), type, None)
+def _holder(type: Type, name: str = "") -> Reference:
+    """A spot for what no variable holds. Without a name, each object is taken from it once, and so is not shared."""
+    return Reference(Place(Local(name, Value(type, -1, ""), 0), NO_INDICES), type, None)
 
 
 def _copy_of(target: Spot, type: Type, sources: list[Reference], replaces: bool) -> Copy:
@@ -191,10 +191,14 @@ class Sharing:
         """Where the values within a meaning came from. They have now been used."""
         taken: list[Reference] = []
         for part in leaves(meaning) if self.mentions else []:
-            for index in reversed(range(len(self.mentions))):
-                if self.mentions[index].value is part:
-                    taken += self.mentions.pop(index).sources
-                    break
+            # Different objects can hold one value, and then it is not known which of their mentions this is.
+            alike = [each for each in self.mentions if each.value is part]
+            sources = list(dict.fromkeys([source for each in alike for source in each.sources]))
+            for each in alike:
+                each.sources = sources
+            if alike:
+                self.mentions.remove(alike[-1])
+                taken += sources
         return taken
 
     def note_kept(self, block: Block, target: Reference, sources: list[Reference], repeated: Types) -> None:
@@ -214,7 +218,7 @@ class Sharing:
 
     def note_deep_copy(self, block: Block, value: Value, original: object, start: int) -> None:
         """It shares nothing with the original, but parts that were one object still are."""
-        kept = _unnamed(value.type)
+        kept = _holder(value.type)
         copy = _copy_of(spot_of(kept), value.type, self._sources(original), True)
         copy.is_deep = True
         self.mentions = self.mentions[:start]
@@ -229,9 +233,20 @@ class Sharing:
         types = {each.type for each in sources} | self.repeated
         if not types:
             return None
-        held = _unnamed(tuple_of(sorted(types, key=lambda each: each.id)))
+        held = _holder(tuple_of(sorted(types, key=lambda each: each.id)))
         self._note(block, 0, None, [self._assignment(spot_of(held), held.type, sources)])
         self.mentions = []
+        return held
+
+    def hold_parts(self, name: str, meaning: object) -> dict[Value, Reference]:
+        """A spot for each value with objects in something that is named but is no variable, such as an iterator."""
+        held = {
+            each: _holder(each.type, name)
+            for each in leaves(meaning)
+            if isinstance(each, Value) and objects_in(each.type)
+        }
+        for value, reference in held.items():
+            self.note_assignment(spot_of(reference), value.type, value)
         return held
 
     def end_assignments(self, block: Block) -> None:

@@ -89,7 +89,7 @@ class State:
         for source, wanted in copy.sources.items():
             for spot, types in found:
                 copy.repeated |= types & wanted & copy.parts if may_overlap(spot, source) else NO_TYPES
-            found += [] if isinstance(source[0], Local) else [(source, wanted)]
+            found += [] if isinstance(source[0], Local) and not source[0].name else [(source, wanted)]
             for holder, other, types in [each for each in self.pairs if may_overlap(each[0], source)]:
                 copy.repeated |= types & wanted & copy.parts if may_overlap(other, source) else NO_TYPES
                 if holder == copy.target and not is_within(source, holder):  # As in the middle of a swap.
@@ -192,7 +192,7 @@ class Follower:
 
     def _refuse(self, root: object, span: int, is_repeated: bool) -> None:
         """Of several faults, the first in the source is kept."""
-        written = root.name if isinstance(root, Value) else root if isinstance(root, str) else ""
+        written = root.name if isinstance(root, (Value, Local)) else root if isinstance(root, str) else ""
         name = f"`{written}`" if written else "a value that is still in use"
         if is_repeated:
             message, instead = f"in Python this would change several parts of {name}, which are one object", REPEATED

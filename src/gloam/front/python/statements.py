@@ -13,7 +13,7 @@ from gloam.front.python.body import Alias, Body, Hints, Loop
 from gloam.front.python.calls import call
 from gloam.front.python.conversions import coerce, common_type, concrete, unpacked
 from gloam.front.python.definitions import count_assignments, count_target
-from gloam.front.python.expressions import condition, inner_function, locate, operate
+from gloam.front.python.expressions import condition, inner_function, locate, locate_target, operate
 from gloam.front.python.faults import Diverged, Fault, Reported, growing_list, too_deep, unsupported
 from gloam.front.python.markers import Intrinsic, Record, annotation_of, objects_in
 from gloam.front.python.meanings import (
@@ -28,7 +28,7 @@ from gloam.front.python.memory import load, store
 from gloam.front.python.messages import fail
 from gloam.front.python.names import assign
 from gloam.front.python.operators import OPERATORS
-from gloam.front.python.sequences import as_run, unpack
+from gloam.front.python.sequences import as_run, detach, unpack
 from gloam.front.python.sharing import RESULT
 from gloam.front.python.signs import natural
 from gloam.front.python.specialisation import declared_result
@@ -199,22 +199,29 @@ class Translator(Body):
         if isinstance(target, (ast.Tuple, ast.List)):
             self.at(target)
             items = unpack(self, meaning, len(target.elts))
-            # In `a, b = b, a` and `m[0], m[1] = m[1], m[0]`, arrays must be read before either is overwritten.
             items = [
                 concrete(self, item)
-                if isinstance(item, Reference) and (self._is_overwritten(item) or not isinstance(part, ast.Name))
+                if isinstance(item, Reference) and self._is_read_early(item, part, target)
                 else item
                 for part, item in zip(target.elts, items, strict=True)
             ]
-            return [self._assign(part, item, False) for part, item in zip(target.elts, items, strict=True)]
-        place = self.locate(target)
+            self.waiting.append(items)
+            held = [self._assign(part, items.pop(0), False) for part in target.elts]
+            self.waiting.pop()
+            return held
+        self.waiting.append(meaning)
+        place = locate_target(self, target)
+        self.waiting.pop()
         store(self, place, meaning)
         is_shared = isinstance(place, Reference) and objects_in(place.type) and not isinstance(place.owner, Global)
         return place if is_shared else meaning
 
-    def _is_overwritten(self, array: Reference) -> bool:
+    def _is_read_early(self, array: Reference, part: ast.expr, target: ast.Tuple | ast.List) -> bool:
+        """In `a, b = b, a` and `m[0], row = row, m[0]`, arrays must be read before either is overwritten."""
         owner = array.owner
-        return isinstance(owner, Variable) and self.definition.assignments.get(owner.name, 0) > 1
+        if isinstance(owner, Variable) and self.definition.assignments.get(owner.name, 0) > 1:
+            return True
+        return not all(isinstance(each, ast.Name) for each in ([part] if isinstance(owner, Global) else target.elts))
 
     def _annotated(self, node: ast.AnnAssign) -> None:
         if node.value is None and (not isinstance(node.target, ast.Name) or node.target.id in self.names):
@@ -233,15 +240,13 @@ class Translator(Body):
 
     def _augmented(self, node: ast.AugAssign) -> None:
         target = self.locate(node.target)
-        self.waiting.append(target)
-        left, right = load(self, target), self.evaluate(node.value)
-        self.waiting.pop()
+        row, left = OPERATORS[type(node.op)], load(self, target)
+        method = special_method(self, target, row.in_place)
+        self.sharing.take(None if method is None else left)
+        right = self.evaluate_beside(target, node.value)
         self.at(node)
         if isinstance(left, list):
             raise growing_list()
-        row = OPERATORS[type(node.op)]
-        method = special_method(self, target, row.in_place)
-        self.sharing.take(None if method is None else left)
         result = operate(self, row, left, right) if method is None else call(self, method, [right], {})
         if isinstance(node.target, ast.Name):
             assign(self, node.target.id, result)
@@ -310,15 +315,13 @@ class Translator(Body):
         builder = self.builder
         iterable = self.evaluate(node.iter)
         self.at(node.iter)
-        if isinstance(iterable, Reference) and isinstance(iterable.owner, Variable):
-            assigned: dict[str, int] = {}
-            count_assignments(node.body, assigned, False)
-            if iterable.owner.name in assigned:  # The loop goes on over the list that the name had.
-                iterable = concrete(self, iterable)
         run = as_run(self, iterable)
+        if node in self.hints.detached:
+            detach(self, run)
         held = self.sharing.hold(builder.block)
         counter = builder.declare("", zero(run.count.type))
         self._begin_loop(node, [counter], has_broken, WRITTEN_AS_FOR)
+        self.loops[-1].run = run
         position = builder.term(natural(self, builder.read(counter)))
         if isinstance(node.target, ast.Name):
             position.value.name = node.target.id
@@ -361,7 +364,7 @@ class Translator(Body):
         carried = counters + [each.place for each in variables if isinstance(each, Variable) and not each.has_expired]
         self.at(node)
         self.builder.begin_loop(carried, form)
-        self.loops.append(Loop(self.builder.block, len(self.builder.frames), carried, has_broken))
+        self.loops.append(Loop(node, self.builder.block, len(self.builder.frames), carried, has_broken))
 
     def _return(self, node: ast.Return) -> None:
         builder = self.builder
