@@ -33,7 +33,7 @@ def narrowed(module: Module, entry: EntryPoint) -> Module:
     """The module as if it had this entry point alone."""
     narrow = Module(module.sources, module.types)
     narrow.globals, narrow.overrides = entry.globals, module.overrides
-    narrow.derived, narrow.prelude = module.derived, module.prelude
+    narrow.derived, narrow.prelude, narrow.is_precise = module.derived, module.prelude, module.is_precise
     narrow.functions, narrow.entry_points = functions_reached([entry.function]), [entry]
     return narrow
 

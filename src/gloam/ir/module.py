@@ -38,6 +38,8 @@ WRITTEN_AS_FOR: Final = 4
 WRITTEN_AS_WHILE: Final = 8
 WRITTEN_AS_DO: Final = 16
 
+FUSIBLE: Final = (ops.ADD, ops.SUBTRACT, ops.MULTIPLY, ops.DIVIDE, ops.REMAINDER, ops.PRODUCT, ops.DOT)
+
 
 class Instruction(Value):
     """`core.ops` says what the operands and the immediate mean. `name` is a hint, and need not be unique."""
@@ -183,11 +185,17 @@ class EntryPoint:
         self.globals: list[Global] = []
 
 
+def is_fusible(instruction: Instruction) -> bool:
+    """Whether a driver may merge it with its neighbours, and so round less often, unless the module is precise."""
+    return instruction.op in FUSIBLE and instruction.type.is_float
+
+
 class Module:
     """`functions` lists each callee before its callers.
 
     `prelude` is straight-line pure code that computes values from overrides: those of `derived`, and initializers.
     `size` is how many instructions have been built, weighted by the memory that they take.
+    If it `is_precise`, a driver must not fuse or reorder any of its arithmetic on floats.
     """
 
     def __init__(self, sources: SourceMap, types: TypeStore) -> None:
@@ -201,3 +209,4 @@ class Module:
         self.functions: list[Function] = []
         self.entry_points: list[EntryPoint] = []
         self.size: i64 = 0
+        self.is_precise = False

@@ -42,6 +42,7 @@ class Linker:
         """`lower` gives a module whose last function is the one that is wanted."""
         if name not in self.linked:
             source = lower()
+            self.module.is_precise |= source.is_precise
             if self.shift < 0:
                 self.shift = self.module.sources.end - 1 << LENGTH_BITS
                 for file in source.sources.files:

@@ -24,6 +24,7 @@ class Output:
             source.derived,
             source.prelude,
         )
+        self.module.is_precise = source.is_precise
         self.globals: dict[Global, Value] = {}
         self.privates: dict[Value, Global] = {}  # For derived overrides, and for constants that are indexed.
 

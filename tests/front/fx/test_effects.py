@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from back.text import targets
 from outside import ROOT, corpus, program
 from spirv_checks import compile_checked, validate
 
@@ -26,6 +27,19 @@ def draw(pixel="Main", vertex="PostProcessVS", states=""):
 def assembly(shader, entry, **options):
     binary = compile_checked(shader, entry, **options)
     return subprocess.run([program("spirv-dis"), "-"], input=binary, capture_output=True, check=True).stdout.decode()
+
+
+def test_precise_marks_the_modules_that_reach_it():
+    source = """uniform float3x3 M; uniform float S;
+        float3 Exact(float3 v) { precise float3 r = mul(M, v) * S; for (float x = 0; x < S; x++) r -= x; return r; }
+        float4 Main(float4 at : SV_Position) : SV_Target { return dot(Exact(at.xyz), at.yzx) + at; }"""
+    shader = gloam.parse(COVER + source + draw(), "fx")
+    assert assembly(shader, "Main").count("NoContraction") == 6
+    assert "NoContraction" not in assembly(shader, "PostProcessVS")
+    assert "precise vec3" in shader.to_glsl("Main") and "precise float3" in shader.to_hlsl("Main")
+    assert "contract(off)" in shader.to_msl("Main") and "pragma" not in shader.to_msl("PostProcessVS")
+    for target in [*targets.TARGETS, "opengl", "es"]:
+        targets.check(shader, target)
 
 
 def test_uniforms_have_reshades_layout():

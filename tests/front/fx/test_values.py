@@ -181,6 +181,19 @@ def test_programs(path, prelude, device):
     assert shown(source, prelude, len(expected), device=device) == [padded(each) for each in expected]
 
 
+LOST_IN_A_SUM = {
+    "local": "float Lost(float a, float b) { precise float lost = b - ((a + b) - a); return lost; }",
+    "result": "precise float Lost(float a, float b) { return b - ((a + b) - a); }",
+    "member": "struct S { precise float x; }; float Lost(float a, float b) { S s; s.x = b - (a + b - a); return s.x; }",
+}
+
+
+@pytest.mark.parametrize("kind", LOST_IN_A_SUM)
+def test_precise_arithmetic_is_not_reordered(kind):
+    source = LOST_IN_A_SUM[kind] + "uniform float A = 1e8, B = 1; void Main() { Show(Lost(A, B)); }"
+    assert shown(source, "", 1) == [padded(1)]
+
+
 def test_performance_mode_gives_the_same_values():
     source = (PROGRAMS[0].parent / "uniforms.fx").read_text(encoding="utf-8")
     count = source.count("// shows")

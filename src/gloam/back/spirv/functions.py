@@ -11,11 +11,21 @@ from gloam.back.spirv.raw import write_raw
 from gloam.back.spirv.words import patch, put, put_list, string
 from gloam.core import ops
 from gloam.core.types import Value, scalar_of
-from gloam.ir.module import PREFER_BRANCHES, PREFER_FLAT, Block, Call, Construct, Function, Instruction, Parameter
+from gloam.ir.module import (
+    PREFER_BRANCHES,
+    PREFER_FLAT,
+    Block,
+    Call,
+    Construct,
+    Function,
+    Instruction,
+    Parameter,
+    is_fusible,
+)
 from gloam.ir.raw import Raw
 from gloam.source.files import SourceFile, span_start
 from gloam.spirv import op
-from gloam.spirv.enums import StorageClass
+from gloam.spirv.enums import Decoration, StorageClass
 
 MAX_PHI_OPERANDS: Final = 65000  # An instruction has at most 65535 words.
 CONTROLS: Final = PREFER_FLAT | PREFER_BRANCHES  # The IR numbers them as SPIR-V does, for loops and selections alike.
@@ -106,12 +116,14 @@ class FunctionWriter(InstructionWriter):
                 put(self.section, op.Variable, self.declarations.type(instruction.type), id, StorageClass.Function)
                 put(self.code, op.Store, id, self.id(instruction.operands[0]))
             else:
-                self._define(
+                id = self._define(
                     instruction,
                     write_texture_operation(self, instruction)
                     if ON_TEXTURES[operation.index]
                     else self.compute(instruction),
                 )
+                if self.declarations.module.is_precise and is_fusible(instruction):
+                    self.declarations.decorate(id, Decoration.NoContraction)
 
     def _mark_line(self, span: int) -> None:
         declarations = self.declarations

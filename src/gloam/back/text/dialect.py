@@ -86,6 +86,7 @@ class Dialect:
     what makes its bits unsigned and what makes them a float again. Where a dialect
     - `allows_unicode`, names may have letters beyond ASCII;
     - `has_do`, a loop can test its condition at the end;
+    - `has_precise`, that word on a variable keeps its arithmetic from being fused or reordered;
     - `has_struct_literals`, an array or a struct can be made within an expression;
     - `scopes_counters`, what a `for` declares is gone after it;
     - has `members_hide_types`, as C++ does, a member cannot share its name with the type of another.
@@ -104,6 +105,7 @@ class Dialect:
         qualifiers: frozenset[str] = frozenset(),
         allows_unicode: bool = False,
         has_do: bool = True,
+        has_precise: bool = False,
         has_struct_literals: bool = True,
         scopes_counters: bool = True,
         members_hide_types: bool = False,
@@ -111,6 +113,7 @@ class Dialect:
         self.name = name
         self.allows_unicode = allows_unicode
         self.has_do = has_do
+        self.has_precise = has_precise
         self.has_struct_literals = has_struct_literals
         self.scopes_counters = scopes_counters
         self.members_hide_types = members_hide_types

@@ -12,7 +12,7 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import Constant
 from gloam.core.types import BOOL, READ, U32, Array, Pointer, Struct, Value
-from gloam.ir.module import Block, Call, Construct, Function, Global, Instruction
+from gloam.ir.module import Block, Call, Construct, Function, Global, Instruction, is_fusible
 
 MAX_DEPTH: Final = 24
 MAKES_POINTER: Final = [op in (ops.ACCESS, ops.BUFFER_VIEW, ops.TEXEL_POINTER) for op in ops.ALL]
@@ -49,7 +49,9 @@ class Plan:
     An IF that only short-circuits becomes an AND or an OR with the id of its result.
     """
 
-    def __init__(self, function: Function, callees: dict[Function, Plan], nests_aggregates: bool) -> None:
+    def __init__(
+        self, function: Function, callees: dict[Function, Plan], nests_aggregates: bool, is_precise: bool
+    ) -> None:
         self.statements: dict[Block, list[Instruction]] = {}
         self.nested: list[Instruction | None] = [None] * function.value_count
         self.sites: list[Site | None] = [None] * function.value_count
@@ -58,6 +60,7 @@ class Plan:
         self.acts = False
         self._callees = callees
         self._nests_aggregates = nests_aggregates
+        self._is_precise = is_precise  # Then arithmetic is named, since only a variable can be qualified so.
         self._stretch = 0
         self._latest_site = BY_NAME
         self._block(function.body, 0)
@@ -116,6 +119,8 @@ class Plan:
         if MAKES_POINTER[op.index] or self.nested[instruction.id] is not None:
             return True
         if instruction.name or site.depth >= MAX_DEPTH or op is ops.VARIABLE or op is ops.INSERT:
+            return False
+        if self._is_precise and is_fusible(instruction):
             return False
         if op is ops.CONSTRUCT and isinstance(instruction.type, (Array, Struct)):
             return self._nests_aggregates and site.block is block

@@ -59,7 +59,7 @@ class Printer(Loops):
     def write(self) -> Written:
         module, written = self.module, self.written
         for function in module.functions:
-            self.plans[function] = Plan(function, self.plans, self.dialect.has_struct_literals)
+            self.plans[function] = Plan(function, self.plans, self.dialect.has_struct_literals, self.is_precise)
         entries = {entry.function: entry for entry in module.entry_points}
         for entry in module.entry_points:
             written.entry_names[entry.name] = self.function_names[entry.function] = self.entry_name(entry)

@@ -28,6 +28,7 @@ class Statements(Expressions):
         super().__init__(module, dialect, packing)
         self.lines: list[str] = []
         self.indent = INDENT
+        self.is_precise = module.is_precise and dialect.has_precise
         self.newest: Variable | None = None  # That was declared by the last line.
 
     def begin_function(self, function: Function, plan: Plan) -> None:
@@ -42,7 +43,7 @@ class Statements(Expressions):
     # Variables
 
     def declaration(self, type: Type, name: str, initial: Code | None, is_mutable: bool) -> str:
-        declarator = self.declarator(type, name)
+        declarator = "precise " * (self.is_precise and type.is_float) + self.declarator(type, name)
         return declarator if initial is None else f"{declarator} = {initial.text}"
 
     def temporary(self, type: Type, initial: Code | None, hint: str = "") -> Code:

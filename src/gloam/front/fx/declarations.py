@@ -89,13 +89,15 @@ class DeclarationParser(PropertyParser):
     # Functions
 
     def function_or_variables(self) -> None:
-        threads = self._function_attributes()
+        threads, precise_count = self._function_attributes(), self.precise_count
         qualifiers = self.qualifiers()
         type = self.type()
         span = self.span
         symbol = self.name("a name")
         if self.kind == OPEN:
-            self._function(symbol, type, span).threads = threads
+            function = self._function(symbol, type, span)
+            function.threads, function.is_precise = threads, self.precise_count > precise_count
+            self.precise_count = precise_count
             return
         self._global(symbol, type, qualifiers, span)
         while self.accept(COMMA):

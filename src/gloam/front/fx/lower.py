@@ -67,6 +67,7 @@ class Lowering:
         self.in_pixels = in_pixels
         self.builder = FlowBuilder(owner.storage.module, function, owner.storage.request.debug)
         self.places: list[Place | None] = [None] * source.slots
+        self.storage.module.is_precise |= source.is_precise
 
     def called(self, handles: list[Value]) -> None:
         remaining = handles[::-1]

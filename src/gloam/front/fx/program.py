@@ -77,6 +77,7 @@ def _holds(scalar: core.Type, value: Any) -> bool:
 class EffectProgram(Program):
     def __init__(self, parser: EffectParser, effect: Effect) -> None:
         self.effect = effect
+        self.is_precise = parser.precise_count > 0  # A global or a member of a struct is.
         self.resources: Resources = parser.resources
         self.entries: dict[str, Stage] = parser.linker.stages
         self.functions: dict[str, Function] = {
@@ -93,6 +94,7 @@ class EffectProgram(Program):
         functions = [self.functions[name] for name in names if name not in self.entries]
         self._check_constants(request)
         module = Module(self.resources.origins.sources, TypeStore())
+        module.is_precise = self.is_precise
         is_alone = len(entries) == 1 and not functions and request.roots is not None
         if is_alone and not request.declarations:
             storage = Storage(module, self.resources, request, entries[0].globals, entries[0].bindings)

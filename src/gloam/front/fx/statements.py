@@ -53,6 +53,7 @@ class StatementParser(ExpressionParser):
         super().__init__(origins, file, folders, defines)
         self.depth = 0
         self.exits = 0
+        self.precise_count = 0  # Of the declarations that are, but for those of finished functions.
 
     def block(self, into: list[Statement]) -> None:
         self.open_brace()
@@ -169,6 +170,7 @@ class StatementParser(ExpressionParser):
         qualifiers = 0
         while self.kind == tokens.QUALIFIER:
             qualifiers |= self.symbol.detail
+            self.precise_count += self.symbol.detail == tree.PRECISE
             self.advance()
         return qualifiers
 

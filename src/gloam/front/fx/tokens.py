@@ -211,7 +211,7 @@ _QUALIFIERS: Final = {
     "noperspective": tree.NOPERSPECTIVE,
     "centroid": tree.CENTROID,
     "linear": tree.WITHOUT_EFFECT,
-    "precise": tree.WITHOUT_EFFECT,
+    "precise": tree.PRECISE,
     "volatile": tree.WITHOUT_EFFECT,
     "inline": tree.WITHOUT_EFFECT,
 }

@@ -26,7 +26,8 @@ GROUPSHARED: Final = 32
 NOINTERPOLATION: Final = 64
 NOPERSPECTIVE: Final = 128
 CENTROID: Final = 256
-WITHOUT_EFFECT: Final = 512
+PRECISE: Final = 512
+WITHOUT_EFFECT: Final = 1024
 
 
 class Declaration:
@@ -78,6 +79,7 @@ class Function(Declaration):
         self.globals: dict[Variable, None] = {}
         self.stages: dict[str, int] = {}  # Each stage that something in it is confined to, and where that is.
         self.threads: list[int] = []
+        self.is_precise = False  # It declares something that is.
         self.semantic = ""
 
 

@@ -113,6 +113,7 @@ class PythonProgram(Program):
             return PythonProgram(self.functions, self.variant, True).lower(request)
         roots = [self.roots[name] for name in (self.stages if request.roots is None else request.roots)]
         module = Module(self.compilation.module.sources, self.compilation.module.types)
+        module.is_precise = self.compilation.module.is_precise
         module.entry_points = [root.entry for root in roots if root.entry is not None]
         module.functions = functions_reached([root.function for root in roots])
         declaring = list(self.roots.values()) if request.declarations else roots

@@ -80,6 +80,8 @@ class GlslPrinter(GlslOperations):
         super().__init__(module, profile, binding_map)
         self.declared = declared
         self.written.version = tables.VERSIONS[profile]
+        if self.is_precise and profile == ES:
+            self.extensions.add("GL_EXT_gpu_shader5")
 
     def preamble(self) -> list[str]:
         lines = [f"#version {self.written.version}"] + [

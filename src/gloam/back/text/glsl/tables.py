@@ -253,7 +253,15 @@ _ES_ROWS: Final = {op: row for op, row in ROWS.items() if op is not ops.FMA} | {
 }
 DIALECTS: Final = {
     profile: Dialect(
-        name, scalars, rows, KEYWORDS, BUILTINS, BIT_FUNCTIONS, vendor_suffixes=VENDOR_SUFFIXES, qualifiers=LAYOUT_WORDS
+        name,
+        scalars,
+        rows,
+        KEYWORDS,
+        BUILTINS,
+        BIT_FUNCTIONS,
+        vendor_suffixes=VENDOR_SUFFIXES,
+        qualifiers=LAYOUT_WORDS,
+        has_precise=True,
     )
     for profile, name, scalars, rows in [
         (VULKAN, "GLSL", SCALARS, ROWS),

@@ -163,6 +163,7 @@ DIALECT: Final = Dialect(
     KEYWORDS,
     BUILTINS,
     BIT_FUNCTIONS,
+    has_precise=True,
     has_struct_literals=False,
     scopes_counters=False,  # Not before HLSL 2021.
     members_hide_types=True,

@@ -64,7 +64,8 @@ class MslPrinter(MslOperations):
         self.measured: dict[Global, int] = {}  # Where the size of each buffer is among the sizes.
 
     def preamble(self) -> list[str]:
-        return [f"// Metal {self.written.version}", "#include <metal_stdlib>", "using namespace metal;"]
+        lines = [f"// Metal {self.written.version}", "#include <metal_stdlib>", "using namespace metal;"]
+        return lines + ["#pragma METAL fp math_mode(safe)", "#pragma METAL fp contract(off)"] * self.module.is_precise
 
     # Resources
 
