@@ -358,3 +358,30 @@ def test_a_printed_object_and_an_f_string_that_is_passed_on(capsys):
     for setting.value in (1, 2):
         kernel.launch(threads=1, device="cpu")
     assert capsys.readouterr().out == "s at 04\nss at 04\n"
+
+
+def test_a_compensated_sum_is_not_simplified(device):
+    @gl.compute
+    def total(items: gl.Array[float], out: gl.Array[float]):
+        lost = 0.0
+        for item in items:
+            term = item - lost
+            rounded = out[0] + term
+            lost = (rounded - out[0]) - term
+            out[0] = rounded
+
+    @gl.compute
+    def rounded(out: gl.Array[float]):
+        out[0] = (out[0] + 12582912.0) - 12582912.0
+
+    @gl.compute
+    def plain(out: gl.Array[float]):
+        out[0] = (out[0] + 1) - (out[1] - 2) + out[0]
+
+    out = np.float32([1e7])
+    total.launch(np.full(100, 0.25, np.float32), out, threads=1, device=device)
+    assert out[0] == 1e7 + 25
+    out[0] = 2.75
+    rounded.launch(out, threads=1, device=device)
+    assert out[0] == 3
+    assert "precise" in rounded.shader.to_glsl() and "precise" not in plain.shader.to_glsl()

@@ -28,6 +28,7 @@ from gloam.core.types import (
     with_scalar,
 )
 from gloam.front.python.body import Body
+from gloam.front.python.cancelling import cancels
 from gloam.front.python.captures import check_bits, in_python
 from gloam.front.python.conversions import (
     adopt,
@@ -142,7 +143,10 @@ def binary(body: Body, row: Operator, left: object, right: object) -> object:
         return _floored(body, row, _spread(body, row, a, b), _spread(body, row, b, a))
     if a.type is not b.type and (is_bitwise or (a.type.count and b.type.count)):
         a, b = _spread(body, row, a, b).value, _spread(body, row, b, a).value
-    return body.builder.apply(op, [a, b])
+    result = body.builder.apply(op, [a, b])
+    if scalar.is_float and (op is ops.ADD or op is ops.SUBTRACT) and cancels(result):
+        body.unit.compilation.module.is_precise = True
+    return result
 
 
 def _modular(number: object, scalar: Type) -> object:
