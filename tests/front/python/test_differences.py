@@ -11,7 +11,7 @@ import gloam
 from gloam import lang as gl
 
 HEAD = """
-import copy
+import copy, math, numpy
 from gloam import lang as gl
 @gl.struct
 class P:
@@ -22,6 +22,8 @@ class P:
     def __iadd__(self, other):
         self.x += other.x
         return self
+    def __lt__(self, other):
+        return self.x < other.x
     def moved(self):
         return P(self.x + 1, self.y)
 @gl.struct
@@ -63,7 +65,7 @@ def refill(grid):
 def raised(items):
     items[1] += 5
     return items[0]
-TABLE, ORIGIN = [[1, 2], [3, 4]], P(3)
+TABLE, ORIGIN, POINTS, NUMBERS = [[1, 2], [3, 4]], P(3), [P(1), P(2)], numpy.int32([1, 2])
 @gl.compute
 def kernel(out: gl.Array[int]):
     out[gl.global_id().x] = f(gl.global_id().x)
@@ -120,15 +122,33 @@ a = [x, 2] | return sum([raised(a) + k for k in a])
 grid, a = [[1, 2], [3, 4]], [0, 0] | grid[1], a = [x, 9], grid[1] | return a[1]
 q = copy.copy(p) | p += q | return p.x
 copy.copy(ORIGIN).bump() | P(3).bump() | return raised(list(TABLE[0]))
+def scale(k): return k * x | return sum(scale(x) for x in (1, 2, 3)) + x
+adders = [lambda k: k + i for i in range(3)] | i = 10 | return adders[0](x) + i
+return sum(sum(x for x in (x, 1)) for x in (x, 2))
+a = [x, 2] | head = lambda: a[0] | a = [7, 8] | return head()
+def step(): p.x += 1 | bump = lambda: p.bump() | step() | bump() | return p.x
+def pop(b): |   b.n += 1 |   return b.p | box = Box(p, 0, [0, 0]) | q = pop(box) | r = pop(box) | return q.x + r.x
+return int(P(x) > P(2))
+return int(10 * math.atan2(x // 3, x // 2))
 """
 REFUSED = """
+return sum(k for k in (raised([x, j]) for j in range(2)))  # as they are needed
+return raised(TABLE[x % 2])  # is a global
+return raised(TABLE[0] if x else [x, x])  # is a global
+def swap(items): items[0], items[1] = items[1], items[0] | ps[0] = p | swap(ps) | ps[1].x = 9 | return p.x  # `p` too
+def outer(): return (lambda: p)().bump() | outer() | return p.x  # `p` too
+row = TABLE[0] | row[0] += x | return TABLE[0][0]  # nothing reads the change
+return raised(NUMBERS)  # is a global
+for q in POINTS: q.x += 1 | return POINTS[0].x  # nothing reads the change
+first, *rest = x, 2, 3 | return first  # unpack with `*`
+return min(p, ps[0]).x  # cannot take P and P
 q = copy.copy(p) | r = second(q, p) | r.x += 1 | return r.x + p.x  # change `p` too
 a = [1, 2] | z = zip(a, a) | a = [7, 8] | return sum(i for i, j in z)  # been replaced
 step = p.bump | p = P(9) | step() | return p.x  # been replaced
 grid = [[1, 2], [3, 4]] | for k in grid[0]: x += k + refill(grid) | return x  # still in use
 grid = [[1, 2], [3, 4]] | return grid[0][refill(grid)]  # been replaced
 grid = [[1, 2], [3, 4]] | return [grid[0], [refill(grid), 0]][0][1]  # been replaced
-a, b = [1, 2], [3, 4] | def spread(rows): rows[1] = rows[0] | spread([a, b]) | return b[0]  # only names arrays
+a, b = [1, 2], [3, 4] | def spread(rows): rows[1] = rows[0] | spread([a, b]) | return b[0]  # written out of arrays
 a, b = [1, 2], [3, 4] | z = reversed(a if x else b) | a[0] = 9 | return sum(z)  # change `z` too
 pair = ([1, 2], [3, 4]) | raised(pair[0]) | return pair[0][1]  # change `pair` too
 def count(seen=[0, 0]): return raised(seen) + seen[1] | return count() + count()  # or a default value

@@ -78,6 +78,7 @@ STRUCTS = {
         put(two, $V); two = Two($V, $V); two = deepcopy(two); ps = $L; qs = ps = $L; a, b = qs = $L; n = 1 - n
         s += touch($L); exchange($L, n); spread($L); s += renew($L, $V); s += through($V); s += change(a := $V, $V)
         two = one; one = two; one, $A = two, $V; s += head(($V, $V)).x; b = copy(a); m = $A.step;$A = $V;s += m()
+        f = lambda: $A.step();$A = $V;s += f() + $A.x; f = lambda: $V.x;s += sum([f() + a.x for a in $L])
         $A, $A.x = $V, 60; s += change(*both($V, $V)); $A.x += exchange(ps, n)""",
     "H": """if n:; for _ in range(2):; for a in $L:; for b in ($V, $V):; for i, b in enumerate($L):
         for a in reversed($L):; for a, b in zip($L, $L):""",
@@ -97,6 +98,7 @@ NUMBERS = {
         g, h = h, g; n = 1 - n; x, s = $V; $A[0], $A[1] = $I; spread($G); s += any($N + k > 9 for k in $I)
         it = zip($V, $V);$A = $V;s += sum(k * j for k, j in it); s += $N in $V; s += max($N, *$V, $N)
         f = lambda v=$V: v[1] + xs[0];$A = $V;s += f(); s += [$N, $N, $N][n]; s += $A[$N % 2]; s += $A[0] < $N < 99
+        f = lambda: $N;s += sum(f() * x for x in $I)
         s += $A[(ys := $A)[0] % 2]; xs, g[0] = $A, (ys := $A); g[$N % 2] = $V; g = [$V, $V]""",
     "H": """if $N > 3:; for _ in range(2):; for x in $I:; for s, x in enumerate($I):; for x, s in zip($I, $I):
         for xs in $G:; for i, ys in enumerate($G):; for xs, x in zip($G, $I):""",

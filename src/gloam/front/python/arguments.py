@@ -14,7 +14,7 @@ from gloam.core.types import FUNCTION, READ_WRITE, VOID, Array, Atomic, Struct, 
 from gloam.front.python.body import Body
 from gloam.front.python.conversions import adopt, coerce, concrete
 from gloam.front.python.faults import Fault, unsupported
-from gloam.front.python.markers import NO_TYPES, Annotation, annotation_of
+from gloam.front.python.markers import NO_TYPES, Annotation, annotation_of, is_numpy
 from gloam.front.python.meanings import (
     Closure,
     Imported,
@@ -27,6 +27,7 @@ from gloam.front.python.meanings import (
     describe,
     is_global,
     is_static,
+    is_struct_place,
     leaves,
 )
 from gloam.front.python.memory import load, note_change, note_replaced, pointer_to
@@ -78,14 +79,10 @@ def by_reference(body: Body, closure: Closure, given: dict[str, object]) -> set[
                 is_exposed = bool(others) and root in body.unit.written
             else:
                 is_exposed = any(
-                    other in closure.definition.changed or not _is_struct(given.get(other)) for other in others
+                    other in closure.definition.changed or not is_struct_place(given.get(other)) for other in others
                 )
             names.update([name] if is_exposed else [])
     return names
-
-
-def _is_struct(argument: object) -> bool:
-    return isinstance(argument, Reference) and isinstance(argument.type, Struct)
 
 
 def _root(place: Reference | View) -> object:
@@ -107,8 +104,8 @@ class Passing:
     def __init__(self, body: Body, closure: Closure, given: dict[str, object], references: set[str]) -> None:
         self.body = body
         self.closure = closure
-        self.temporaries: dict[Reference, str] = {}  # Each with its parameter.
         self.given = given
+        self.temporaries: dict[Reference, str] = {}  # The parameter for which each was made.
         self.arguments = {name: self._prepared(name, each, name in references) for name, each in given.items()}
         everything = [closure, *self.arguments.values()]
         roots = [_root(each) for each in _places(everything)]
@@ -132,8 +129,9 @@ class Passing:
         if annotation is not None and not (isinstance(argument, Reference) and argument.type is annotation.type):
             if argument is not None or closure.defaults.get(name, 0) is not None:
                 argument = coerce(body, argument, annotation.type)
-        is_changed = name in closure.definition.changed
-        return self._in_memory(name, argument) if is_changed and isinstance(argument, (Value, list)) else argument
+        if name in closure.definition.changed and (isinstance(argument, (Value, list)) or is_numpy(argument)):
+            return self._in_memory(name, argument)
+        return argument
 
     def _in_memory(self, name: str, argument: object) -> Reference:
         """It is a variable with no name, which may be a copy of one that has."""
@@ -239,11 +237,12 @@ class Passing:
         for mention in mentions:
             refuse_workgroup_arrays(mention.sources, mention.value.type)
         others, sharing.mentions = sharing.mentions, sharing.mentions + mentions
-        changed = [(each, parameters[at]) for each, at in self.pointers if parameters[at] in callee.changed_roots]
-        for reference, _ in changed:
+        changed = [(each, parameters[at]) for each, at in self.pointers if parameters[at] in callee.changed]
+        for reference, parameter in changed:
             if reference in self.temporaries:
                 self._refuse_constant(self.temporaries[reference])
-            note_change(body, reference, False)
+            is_shuffled = any(each[0] is parameter for each in callee.replaced)  # Then any object may have moved.
+            note_change(body, reference, False, NO_TYPES if is_shuffled else callee.changed[parameter])
         for reference, parameter in changed:
             root, path = spot_of(reference)
             for _, within in [each for each in callee.replaced if each[0] is parameter]:

@@ -60,7 +60,7 @@ def _of_array(body: Body, array: View | Reference | Value, type: Type, name: str
     if name in RESIZING:
         raise growing_list()
     if name not in ARRAY_ATTRIBUTES:
-        raise _unknown(array, name, f"an array has {', '.join(ARRAY_ATTRIBUTES)}")
+        raise _unknown(array, name, f"an array has {', '.join(ARRAY_ATTRIBUTES)}; `list(...)` makes a copy of one")
     if name == "dtype":
         while isinstance(type, (Array, Atomic)):
             type = type.element

@@ -72,6 +72,7 @@ class Body:
         self.builder = FlowBuilder(unit.compilation.module, self.function, unit.compilation.debug)
         self.outcome = Specialised(self.function)
         self.names: dict[str, Variable | Alias | None] = {}
+        self.renamed: dict[str, str] = {}  # The keys in `names` of the variables of the open comprehensions.
         self.assigned: dict[Block, set[str]] = {}  # The names that each block has bound on every path so far.
         self.flags: dict[str, Place] = {}  # For each name in doubt, whether it has been assigned.
         self.sharing = self.outcome.sharing
@@ -96,7 +97,7 @@ class Body:
         raise NotImplementedError
 
     def evaluate_beside(self, located: object, node: ast.expr) -> object:
-        """What was located earlier is used after it, so it must not replace that."""
+        """Evaluates a node, which must not replace what has been `located` and is still to be used."""
         self.waiting.append(located)
         meaning = self.evaluate(node)
         self.waiting.pop()

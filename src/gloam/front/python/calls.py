@@ -40,6 +40,7 @@ PURE: Final = frozenset("bin chr complex format hex ord repr sorted str".split()
 TAKING_PLACES: Final = frozenset(["asm", *[name for name, row in BUILTINS.items() if row.matching == BY_POINTER]])
 ITERATORS: Final = frozenset(["enumerate", "zip", "reversed"])
 NOT_FOR_PYTHON: Final = frozenset("breakpoint type isinstance pop popitem clear update setdefault".split())
+COUNTERPARTS: Final = {"clip": "clamp", "empty": "local", "zeros": "local", "norm": "length"}
 NUMPY_NAMES: Final = {"absolute": "abs", "minimum": "min", "maximum": "max", "power": "pow", "rint": "round"}
 
 
@@ -122,7 +123,7 @@ def _copy(body: Body, arguments: list[object], keywords: dict[str, object], is_d
     if not is_deep and objects_in(value.type) - {value.type}:
         raise unsupported("make a copy that shares its parts", "use `copy.deepcopy`")
     if objects_in(value.type):
-        body.unit.captures.structs.discard(value)
+        body.unit.captures.mark(value, False)
         body.sharing.note_deep_copy(body.builder.block, value, arguments[0], start)
     return unpacked(body, value)
 
@@ -161,7 +162,7 @@ def _library_call(
         is_lazy = name in ITERATORS or (isinstance(owner, dict) and name in ("items", "keys", "values"))
         result = body.unit.captures.compute(partial(_computed, callee, is_lazy), [arguments, keywords])
         return Listed(body, items_of(body, result), False) if name in ITERATORS else adopt(body, result)
-    table = library.PYTHON if is_python else library.MATH if package == "math" else {}
+    table = library.PYTHON if is_python else library.MATH if package == "math" else library.NUMPY if is_math else {}
     if name in table:
         return _from_library(body, name, table[name], arguments, keywords)
     shared_name = NUMPY_NAMES.get(name, name.replace("arc", "a"))
@@ -169,9 +170,11 @@ def _library_call(
         return call_builtin(body, shared_name, arguments)
     if not callable(callee):
         raise Fault("type-mismatch", f"{describe(callee)} cannot be called")
-    instead = (
-        f"use `gl.{name}`" if name in BUILTINS else "compute it before the launch, and pass it or keep it in a global"
-    )
+    instead = "compute it before the launch, and pass it or keep it in a global"
+    if name in BUILTINS or name in COUNTERPARTS:
+        instead = f"use `gl.{COUNTERPARTS.get(name, name)}`"
+    elif not is_static(arguments):
+        instead = "write it as a function of your own"
     raise unsupported(f"call `{name or describe(callee)}`", instead)
 
 
@@ -199,6 +202,8 @@ def _from_library(
     if name == "zip":
         keywords.pop("strict", None)
     if keywords:
+        for keyword in [each for each in keywords if each not in function.parameters]:
+            raise Fault("argument-count", f"in a shader, `{name}` has no parameter `{keyword}`")
         given = bind(name, function.parameters, function.most, arguments, keywords)
         arguments = [given[each] for each in function.parameters if each in given]
     if not function.least <= len(arguments) <= function.most:

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from gloam.core.types import Value
 from gloam.front.python.faults import Fault
-from gloam.front.python.markers import Typed, is_numpy, record_of
+from gloam.front.python.markers import Typed, is_numpy, objects_in, record_of
 from gloam.front.python.meanings import size_of
 from gloam.source.limits import MAX_PYTHON_BITS, MAX_PYTHON_STEPS
 
@@ -74,7 +74,7 @@ class Capture:
 class Captures:
     def __init__(self) -> None:
         self._captures: dict[tuple[int, object], Capture] = {}
-        self.structs: set[Value] = set()  # What the structs of the program have become.
+        self._objects: set[Value] = set()  # The values that stand for lists and structs of the program's.
 
     def take(self, read: Reader, owner: object, key: object) -> object:
         value = read(owner, key)
@@ -97,8 +97,19 @@ class Captures:
     def holds(self, meaning: object) -> bool:
         """Whether a list or a struct is one that was read from the program, and not a copy of one."""
         if isinstance(meaning, Value):
-            return meaning in self.structs
-        return _is_among(meaning, [each.value for each in self._captures.values()], 0)
+            return meaning in self._objects
+        return is_numpy(meaning) or _is_among(meaning, [each.value for each in self._captures.values()], 0)
+
+    def mark(self, value: Value, is_held: bool) -> Value:
+        if is_held:
+            self._objects.add(value)
+        else:
+            self._objects.discard(value)
+        return value
+
+    def derive(self, sources: list[object], value: Value) -> Value:
+        """`value` is one of these, or a part of one."""
+        return self.mark(value, True) if objects_in(value.type) and any(map(self.holds, sources)) else value
 
     def are_current(self) -> bool:
         try:

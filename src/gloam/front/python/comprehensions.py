@@ -11,13 +11,13 @@ from gloam.core.types import BOOL
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.meanings import is_static, size_of
-from gloam.front.python.sequences import Listed, each_item, unpack
+from gloam.front.python.sequences import Listed, each_item, refuse_generator, unpack
 
 
 def comprehension(body: Body, node: ast.ListComp | ast.GeneratorExp) -> object:
     items: list[object] = []
     before = body.function.value_count
-    _Clauses(body, node.generators, lambda: items.append(body.evaluate(node.elt))).run(0)
+    _Clauses(body, node, lambda: items.append(body.evaluate(node.elt))).run()
     body.spend(size_of(items))
     if isinstance(node, ast.ListComp):
         return items
@@ -41,41 +41,52 @@ def quantified(body: Body, node: ast.GeneratorExp, is_any: bool) -> object:
         if not isinstance(test, Constant):
             builder.end()
 
-    _Clauses(body, node.generators, decide).run(0)
+    _Clauses(body, node, decide).run()
     result = builder.emit(ops.NOT, BOOL, [builder.read(is_open)]) if is_any else builder.read(is_open)
     return result.integer != 0 if isinstance(result, Constant) else result
 
 
 class _Clauses:
-    """Calls `visit` with the names of the clauses bound to each choice of items that passes their conditions."""
+    """Calls `visit` with the names of the clauses bound to each choice of items that passes their conditions.
 
-    def __init__(self, body: Body, clauses: list[ast.comprehension], visit: Callable[[], None]) -> None:
+    They are kept under keys of their own, since a function that is defined outside must not see them.
+    """
+
+    def __init__(self, body: Body, node: ast.ListComp | ast.GeneratorExp, visit: Callable[[], None]) -> None:
         self.body = body
-        self.clauses = clauses
+        self.node = node
         self.visit = visit
 
-    def run(self, level: int) -> None:
-        if level == len(self.clauses):
-            self.visit()
-            return
-        body, clause = self.body, self.clauses[level]
-        iterable = body.evaluate(clause.iter)
-        body.at(clause.iter)
-        items = each_item(body, iterable)
-        names = [node.id for node in ast.walk(clause.target) if isinstance(node, ast.Name)]
-        outer = {name: body.names[name] for name in names if name in body.names}
-        body.waiting.append(iterable)
+    def run(self) -> None:
+        body, clauses = self.body, self.node.generators
+        first, outer = body.evaluate(clauses[0].iter), body.renamed
+        names = [each.id for clause in clauses for each in ast.walk(clause.target) if isinstance(each, ast.Name)]
+        keys = {name: f"{name} {body.unit.hints.steps}" for name in names}
+        body.renamed = outer | keys
         try:
-            for item in items:
-                body.spend(1)
-                self._bind(clause.target, item)
-                if all(self._passes(test) for test in clause.ifs):
-                    self.run(level + 1)
+            self._go_over(first, 0)
         finally:
-            body.waiting.pop()
-            for name in names:
-                body.names.pop(name, None)
-            body.names.update(outer)
+            body.renamed = outer
+        # A function that was made within it goes on seeing the last items.
+        if not any(isinstance(each, ast.Lambda) for each in ast.walk(self.node)):
+            for key in keys.values():
+                body.names.pop(key, None)
+
+    def _go_over(self, iterable: object, level: int) -> None:
+        body, clauses = self.body, self.node.generators
+        clause = clauses[level]
+        body.at(clause.iter)
+        refuse_generator(iterable)
+        body.waiting.append(iterable)
+        for item in each_item(body, iterable):
+            body.spend(1)
+            self._bind(clause.target, item)
+            if all(self._passes(test) for test in clause.ifs):
+                if level + 1 == len(clauses):
+                    self.visit()
+                else:
+                    self._go_over(body.evaluate(clauses[level + 1].iter), level + 1)
+        body.waiting.pop()
 
     def _passes(self, test: ast.expr) -> bool:
         outcome = self.body.condition(test)
@@ -86,9 +97,9 @@ class _Clauses:
 
     def _bind(self, target: ast.expr, item: object) -> None:
         if isinstance(target, ast.Name):
-            self.body.names[target.id] = Alias(item, self.body.builder.block)
+            self.body.names[self.body.renamed[target.id]] = Alias(item, self.body.builder.block)
         elif isinstance(target, (ast.Tuple, ast.List)):
-            for part, each in zip(target.elts, unpack(self.body, item, len(target.elts)), strict=True):
+            for part, each in zip(target.elts, unpack(self.body, item, target.elts), strict=True):
                 self._bind(part, each)
         else:
             raise unsupported("assign to this in a comprehension", "use a name")

@@ -27,7 +27,7 @@ from gloam.core.types import (
 )
 from gloam.front.python.body import Body
 from gloam.front.python.captures import in_python
-from gloam.front.python.faults import Fault, chosen_array, growing_list
+from gloam.front.python.faults import OWN_METHODS, Fault, chosen_array, growing_list
 from gloam.front.python.markers import (
     NUMPY_SCALARS,
     Record,
@@ -39,7 +39,7 @@ from gloam.front.python.markers import (
     spelling,
     tuple_of,
 )
-from gloam.front.python.meanings import Reference, Run, View, describe, is_array, is_literal
+from gloam.front.python.meanings import Reference, Run, View, describe, is_array, is_literal, is_record
 from gloam.front.python.signs import UNKNOWN, sign_of
 from gloam.source.limits import MAX_CONSTRUCTED
 
@@ -60,8 +60,7 @@ def adopt(body: Body, value: Any) -> object:
     record = record_of(type(value))
     if record is not None:
         struct = coerce(body, tuple([getattr(value, name) for name in record.indices]), record)
-        body.unit.captures.structs.add(struct)
-        return struct
+        return body.unit.captures.mark(struct, True)
     if is_numpy(value) and not value.shape:
         scalar = _numpy_scalar(value)
         return value.item() if scalar is None else literal(value.item(), scalar)
@@ -330,5 +329,6 @@ def truth(body: Body, meaning: object) -> Value:
         if isinstance(meaning.type, Scalar):
             return body.builder.emit(ops.CONVERT, BOOL, [meaning])
     if isinstance(meaning, (Value, Reference, View, Run)) or is_numpy(meaning):
-        raise Fault("type-mismatch", f"{describe(meaning)} is neither true nor false", "use `any(...)` or `all(...)`")
+        instead = OWN_METHODS if is_record(meaning) else "use `any(...)` or `all(...)`"
+        raise Fault("type-mismatch", f"{describe(meaning)} is neither true nor false", instead)
     return TRUE if body.unit.captures.compute(bool, [meaning]) else FALSE

@@ -20,7 +20,7 @@ from gloam.front.python.conversions import adopt, coerce, common_type, concrete,
 from gloam.front.python.definitions import Definition, FunctionNode
 from gloam.front.python.faults import Reported, unsupported
 from gloam.front.python.markers import Annotation, Record, annotation_of
-from gloam.front.python.meanings import Closure, Imported, Reference, describe, is_literal, is_static
+from gloam.front.python.meanings import Closure, Imported, Reference, describe, is_literal, is_record, is_static
 from gloam.front.python.memory import subscript
 from gloam.front.python.messages import formatted
 from gloam.front.python.names import assign, check_assigned, look_up, with_captures
@@ -97,7 +97,7 @@ def locate_target(body: Body, node: ast.expr) -> object:
     base = locate(body, node.value)
     item = _item(body, base, node)
     if isinstance(base, (tuple, list)) and isinstance(item, Reference):  # Python would leave that array as it is.
-        raise unsupported("put another item in a list that only names arrays", "make that list a variable first")
+        raise unsupported("replace an array in a list that was written out of arrays", "name that list first")
     return item
 
 
@@ -111,7 +111,9 @@ def _rarer(body: Body, node: ast.expr) -> object:
     if isinstance(node, ast.JoinedStr):
         return formatted(body, node)
     if isinstance(node, ast.Lambda):
-        return with_captures(body, inner_function(body, node))
+        closure = with_captures(body, inner_function(body, node))
+        body.sharing.note_parameters(closure)
+        return closure
     if isinstance(node, ast.NamedExpr):
         meaning = body.evaluate(node.value)
         body.at(node)
@@ -137,7 +139,7 @@ def inner_function(body: Body, node: FunctionNode) -> Closure:
     outer = body.definition
     definition = outer.inner.get(node) or outer.inner.setdefault(node, Definition(node, outer.file, outer.line_offsets))
     closure = Closure(definition, body.closure.home)
-    arguments = node.args
+    closure.renamed, arguments = body.renamed, node.args
     defaults: list[tuple[str, ast.expr | None]] = [
         *zip(definition.positional[::-1], arguments.defaults[::-1], strict=False)
     ]
@@ -150,7 +152,7 @@ def inner_function(body: Body, node: FunctionNode) -> Closure:
 
 
 def operate(body: Body, row: Operator, left: object, right: object) -> object:
-    if _is_struct(left) or _is_struct(right):
+    if is_record(left) or is_record(right):
         if row is NOT_EQUAL and special_method(body, left, row.method) is None:
             return body.builder.emit(ops.NOT, BOOL, [truth(body, operate(body, EQUAL, left, right))])
         if row is EQUAL and isinstance(left, Value) and isinstance(right, Value) and left.type is right.type:
@@ -172,10 +174,6 @@ def _have_equal_parts(body: Body, left: Value, right: Value) -> Value:
         part = truth(body, operate(body, EQUAL, a, b)) if is_whole else _have_equal_parts(body, a, b)
         same = body.builder.apply(ops.AND, [same, part])
     return same
-
-
-def _is_struct(meaning: object) -> bool:
-    return isinstance(meaning, Value) and isinstance(meaning.type, Record)
 
 
 def _unary(body: Body, node: ast.UnaryOp) -> object:
@@ -243,7 +241,7 @@ def choose(body: Body, test: Value, if_true: Later, if_false: Later, is_slight: 
         return _select(body, test, if_true(), if_false(), span)
     body.check_nesting()
     builder.begin_if(test)
-    first = if_true()
+    first = original = if_true()
     kept = None
     if not is_static(first):
         first = concrete(body, first)
@@ -260,7 +258,8 @@ def choose(body: Body, test: Value, if_true: Later, if_false: Later, is_slight: 
     builder.end()
     if kept is not None and is_late:
         return _select(body, test, builder.read(kept), builder.read(result), span)
-    return unpacked(body, body.note_literals(builder.read(result), [first, second]))
+    chosen = body.unit.captures.derive([original, second], builder.read(result))
+    return unpacked(body, body.note_literals(chosen, [first, second]))
 
 
 def _select(body: Body, test: Value, first: object, second: object, span: int) -> object:

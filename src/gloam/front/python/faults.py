@@ -1,9 +1,13 @@
 """The ways in which the walk over a function is cut short."""
 
+from typing import Final
+
 from mypy_extensions import mypyc_attr
 
 from gloam.source.files import NOWHERE
 from gloam.source.limits import MAX_PYTHON_DEPTH
+
+OWN_METHODS: Final = "a struct's special methods serve only operators that are written out, so call the method by name"
 
 
 @mypyc_attr(native_class=False)

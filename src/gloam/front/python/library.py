@@ -158,6 +158,13 @@ def _hypotenuse(body: Body, arguments: Arguments) -> object:
     return call_builtin(body, "sqrt", [_sum(body, [squares])])
 
 
+def _angle(body: Body, arguments: Arguments) -> object:
+    """That of the origin is zero, where a device may give anything."""
+    angle = _number(body, call_builtin(body, "atan2", arguments))
+    y, x = [_number(body, convert(body, each, angle.type.scalar)) for each in arguments]
+    return (y.apply(ops.NOT_EQUAL, 0) | x.apply(ops.NOT_EQUAL, 0)).choose(angle, 0).value
+
+
 def _classifier(op: ops.Op) -> Function:
     """It compares the bits with those of infinity, since drivers may assume that floats are finite."""
 
@@ -250,6 +257,7 @@ PYTHON: Final = {
 }
 # The rest of `math` that a shader has is in the shared table.
 MATH: Final = {
+    "atan2": Function(_angle, 2, 2),
     "ceil": _to_integer(ops.CEIL),
     "copysign": Function(_copy_sign, 2, 2),
     "fabs": Function(lambda body, given: _real(body, given[0]).apply(ops.ABS).value, 1, 1),
@@ -264,6 +272,7 @@ MATH: Final = {
     "pow": Function(lambda body, given: binary(body, POWER, _real(body, given[0]).value, given[1]), 2, 2),
     "trunc": _to_integer(None),
 }
+NUMPY: Final = {"arctan2": MATH["atan2"]}
 INTRINSICS: Final = {
     "bitcast": Function(_bitcast, 2, 2),
     "discard": Function(lambda body, given: discard(body), 0, 0),

@@ -9,10 +9,10 @@ import math
 from types import FunctionType, ModuleType
 
 from gloam.core.constants import round_real
-from gloam.core.types import F32, Array, Type, Value
+from gloam.core.types import F32, Array, Struct, Type, Value
 from gloam.front.program import Program
 from gloam.front.python.definitions import Definition
-from gloam.front.python.markers import Marker, is_numpy
+from gloam.front.python.markers import Marker, Record, is_numpy
 from gloam.ir.flow import Place
 from gloam.ir.module import Global
 from gloam.source.files import NOWHERE
@@ -81,10 +81,12 @@ class Closure:
         self.captured: dict[str, object] = {}
         self.defaults: dict[str, object] = {}
         self.annotations: dict[str, object] = {}
+        self.renamed: dict[str, str] = {}  # As it was in the body that defined it.
 
     def capturing(self, captured: dict[str, object]) -> Closure:
         closure = Closure(self.definition, self.home)
         closure.captured, closure.defaults, closure.annotations = captured, self.defaults, self.annotations
+        closure.renamed = self.renamed
         return closure
 
 
@@ -181,6 +183,14 @@ def loses_digits(meaning: object) -> bool:
 
 def is_array(meaning: object) -> bool:
     return isinstance(meaning, View) or (isinstance(meaning, Reference) and isinstance(meaning.type, Array))
+
+
+def is_struct_place(meaning: object) -> bool:
+    return isinstance(meaning, Reference) and isinstance(meaning.type, Struct)
+
+
+def is_record(meaning: object) -> bool:
+    return isinstance(meaning, (Value, Reference)) and isinstance(meaning.type, Record)
 
 
 def describe(meaning: object) -> str:

@@ -27,10 +27,10 @@ from gloam.core.types import (
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.captures import ABSENT, in_python, read_item
 from gloam.front.python.conversions import adopt, as_array, coerce, concrete, convert, listed, unpacked
-from gloam.front.python.faults import Fault, RetryCall, RetryKernel, replaced_object, unsupported
+from gloam.front.python.faults import OWN_METHODS, Fault, RetryCall, RetryKernel, replaced_object, unsupported
 from gloam.front.python.interning import array_type
-from gloam.front.python.markers import Marker, Shared, Tuple, is_numpy, objects_in, outside_buffers
-from gloam.front.python.meanings import Reference, Swizzle, Variable, View, describe, is_static, leaves
+from gloam.front.python.markers import NO_TYPES, Marker, Shared, Tuple, Types, is_numpy, objects_in, outside_buffers
+from gloam.front.python.meanings import Reference, Swizzle, Variable, View, describe, is_record, is_static, leaves
 from gloam.front.python.sharing import Spot, may_overlap, spot_of
 from gloam.front.python.signs import UNKNOWN, natural, sign_of
 from gloam.ir.flow import Local, place_of
@@ -146,10 +146,10 @@ def _lies_in(meaning: object, spot: Spot) -> bool:
     return any(len(each.place.indices) >= len(spot[1]) and may_overlap(spot_of(each), spot) for each in places)
 
 
-def note_change(body: Body, target: Reference, is_replaced: bool) -> None:
-    """The target is given a new value, or else its address is passed to what may change it."""
-    owner = target.owner
-    body.sharing.note_change(body.builder.block, body.builder.span, target, is_replaced)
+def note_change(body: Body, target: Reference, is_replaced: bool, within: Types = NO_TYPES) -> None:
+    """The target is given a new value, or else its address is passed to what changes it, or these objects `within`."""
+    owner, parts = target.owner, NO_TYPES if is_replaced else objects_in(target.type)
+    body.sharing.note_change(body.builder.block, body.builder.span, target, parts & within or parts)
     for loop in body.loops:
         if target.place.root in loop.roots and loop.element not in body.hints.is_alias:
             body.hints.is_alias[loop.element] = True
@@ -243,21 +243,24 @@ def subscript(body: Body, base: object, index: object) -> object:
             base = subscript(body, base, each)
         return base
     if isinstance(index, slice):
-        raise unsupported("slice an array or a vector", "index it in a loop, or name components, as in `v.xyz`")
+        raise unsupported("slice an array or a vector", "use a loop, `list(a)` for a copy, or `v.xyz`")
     if isinstance(base, View):
         return _within_view(body, base, index)
+    original = base
     if isinstance(base, (tuple, list, range)):
         base = as_array(body, listed(body, base))
     elif is_numpy(base):
         base = concrete(body, base)
     if not isinstance(base, (Value, Reference)) or not isinstance(base.type, (Array, Shaped, Tuple)):
-        raise Fault("type-mismatch", f"{describe(base)} cannot be indexed by {describe(index)}")
+        instead = OWN_METHODS if is_record(base) else ""
+        raise Fault("type-mismatch", f"{describe(base)} cannot be indexed by {describe(index)}", instead)
     if isinstance(base.type, Tuple):
         return subscript(body, unpacked(body, concrete(body, base)), index)
     position = _position(body, index, base)
     if isinstance(base, Reference):
         return base.at(position, base.type.element)
-    return unpacked(body, body.pass_literals(base, body.builder.index(base, position)))
+    item = body.unit.captures.derive([original], body.builder.index(base, position))
+    return unpacked(body, body.pass_literals(base, item))
 
 
 def _static_item(body: Body, base: Any, index: object) -> object:
@@ -313,7 +316,9 @@ def component(body: Body, base: Value | Reference, name: str) -> object:
     else:
         return None
     if isinstance(base, Value):
-        return swizzled(body, base, lanes) if len(lanes) > 1 else unpacked(body, body.builder.extract(base, lanes[0]))
+        if len(lanes) > 1:
+            return swizzled(body, base, lanes)
+        return unpacked(body, body.unit.captures.derive([base], body.builder.extract(base, lanes[0])))
     return Swizzle(base, lanes) if len(lanes) > 1 else base.at(u32(lanes[0]), type.part(lanes[0]))
 
 

@@ -11,6 +11,7 @@ from gloam.core.types import Array, Scalar, Struct, Type, Value
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.captures import ABSENT, read_attribute, read_name
 from gloam.front.python.conversions import coerce, common_type, concrete, is_same_kind, widens
+from gloam.front.python.definitions import count_target
 from gloam.front.python.faults import Fault, chosen_array, growing_list, replaced_object, unsupported
 from gloam.front.python.markers import Tuple, is_numpy, record_of, spelling
 from gloam.front.python.meanings import (
@@ -25,6 +26,7 @@ from gloam.front.python.meanings import (
     is_global,
     is_literal,
     is_static,
+    is_struct_place,
     leaves,
 )
 from gloam.front.python.memory import capture, load, note_replaced
@@ -37,12 +39,13 @@ from gloam.source.report import did_you_mean
 
 
 def look_up(body: Body, name: str) -> object:
-    if name in body.names:
-        bound = body.find(name)
+    key = body.renamed.get(name, name)
+    if key in body.names:
+        bound = body.find(key)
         if isinstance(bound, Variable):
             return Reference(bound.place, bound.type, bound)
         return _aliased(body, name, bound)
-    if name in body.definition.assignments:
+    if key != name or name in body.definition.assignments:
         raise Fault("unknown-name", f"`{name}` is read before it is assigned", "give it a value before this line")
     if name in body.closure.captured:
         return body.closure.captured[name]
@@ -55,6 +58,7 @@ def look_up(body: Body, name: str) -> object:
         found = vars(builtins).get(name, ABSENT) if found is ABSENT else found
     if found is ABSENT:
         known = [*body.names, *home.__globals__] if len(body.unit.diagnostics) < MAX_ERRORS else []
+        known = [key.partition(" ")[0] for key in known]  # A comprehension's are numbered.
         raise Fault("unknown-name", f"`{name}` is not defined", did_you_mean(name, known))
     return capture(body, found, name)
 
@@ -102,13 +106,27 @@ def with_captures(body: Body, closure: Closure) -> Closure:
         raise recursion(definition.name)
     used = {node.id: None for node in ast.walk(definition.node) if isinstance(node, ast.Name)}
     body.spend(len(used))
-    shared = [name for name in used if name in body.names or name in body.closure.captured]
+    shared = [name for name in used if closure.renamed.get(name, name) in body.names or name in body.closure.captured]
     active.append(definition)
+    renamed, body.renamed = body.renamed, closure.renamed
     try:
-        current = {name: load(body, look_up(body, name)) for name in shared if name not in definition.assignments}
-        return closure.capturing(closure.captured | current)
+        current = {name: look_up(body, name) for name in shared if name not in definition.assignments}
+        changed = [name for name in _changed_names(definition.node) if is_struct_place(current.get(name))]
+        return closure.capturing({name: it if name in changed else load(body, it) for name, it in current.items()})
     finally:
+        body.renamed = renamed
         active.pop()
+
+
+def _changed_names(function: ast.AST) -> dict[str, int]:
+    """Those to whose parts it assigns, or whose methods it calls."""
+    names: dict[str, int] = {}
+    for node in ast.walk(function):
+        if isinstance(node, ast.Call):
+            count_target(node.func, names, True)
+        elif isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.ctx, ast.Store):
+            count_target(node, names, True)
+    return names
 
 
 def recursion(name: str) -> Fault:
@@ -129,7 +147,7 @@ def assign(body: Body, name: str, meaning: object) -> None:
         owner = meaning.owner if isinstance(meaning, Reference) else None
         if isinstance(owner, Global) and not owner.name:
             owner.name = name
-        alias = body.names[name] = Alias(_with_lists_made(body, meaning), body.builder.block)
+        alias = body.names[name] = Alias(_as_kept(body, meaning), body.builder.block)
         alias.held = body.sharing.hold_parts(name, alias.meaning)
     else:
         type, span = body.hints.types.get(name), body.builder.span
@@ -145,13 +163,15 @@ def assign(body: Body, name: str, meaning: object) -> None:
     body.note_assigned(name)
 
 
-def _with_lists_made(body: Body, meaning: object) -> object:
-    """The lists in a tuple become values, so that it is seen if they are changed."""
+def _as_kept(body: Body, meaning: object) -> object:
+    """An inner function captures anew at each use. The lists in a tuple become values, so that changes are seen."""
+    if isinstance(meaning, Closure) and meaning.definition.node in body.definition.inner:
+        return meaning.capturing({})
     if not isinstance(meaning, tuple) or body.unit.captures.holds(meaning):
         return meaning
     return tuple(
         [
-            concrete(body, part) if isinstance(part, list) and _is_data(part) else _with_lists_made(body, part)
+            concrete(body, part) if isinstance(part, list) and _is_data(part) else _as_kept(body, part)
             for part in meaning
         ]
     )
@@ -159,7 +179,9 @@ def _with_lists_made(body: Body, meaning: object) -> object:
 
 def check_assigned(body: Body, name: str) -> None:
     """Where Python could raise UnboundLocalError, a launch looks whether it would."""
-    if not body.unit.variant.has_messages or body.names.get(name) is None or body.is_assigned(name):
+    if not body.unit.variant.has_messages or name in body.renamed:
+        return
+    if body.names.get(name) is None or body.is_assigned(name):
         return
     if name not in body.hints.doubted:
         body.hints.doubted.add(name)
@@ -231,7 +253,9 @@ def _changing_type(variable: Variable, meaning: object) -> Fault:
     instead = "use a variable of another name"
     if isinstance(type, Scalar) and (is_literal(meaning) or isinstance(given, Scalar)):
         instead = f"convert this with `{spelling(type)}(...)`, or {instead}"
-        if type.is_integer and (isinstance(meaning, float) or (given is not None and given.is_float)):
+        if type.is_bool:
+            instead = f"start it as a number, as in `{name} = int(...)`, or use a variable of another name"
+        elif type.is_integer and (isinstance(meaning, float) or (given is not None and given.is_float)):
             instead = f"start it as a float, as in `{name} = 0.0`, {instead}"
     message = f"`{name}` is {type.name}, and a variable cannot change its type: this is {describe(meaning)}"
     return Fault("changing-type", message, instead)

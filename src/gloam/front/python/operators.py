@@ -41,13 +41,14 @@ from gloam.front.python.conversions import (
     float_for,
     truth,
 )
-from gloam.front.python.faults import Fault, growing_list
+from gloam.front.python.faults import OWN_METHODS, Fault, growing_list
 from gloam.front.python.markers import objects_in
-from gloam.front.python.meanings import Reference, describe, is_array, is_literal, is_static, size_of
+from gloam.front.python.meanings import Reference, describe, is_array, is_literal, is_record, is_static, size_of
 from gloam.front.python.messages import require
 from gloam.front.python.signs import NATURAL, UNKNOWN, natural, sign_of
 
 MAX_MULTIPLIED_POWER: Final = 1 << 32  # A constant power up to this is written as products.
+MIRRORED: Final = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
 class Operator:
@@ -56,7 +57,7 @@ class Operator:
     def __init__(self, symbol: str, method: str, op: Op) -> None:
         self.symbol = symbol
         self.method = f"__{method}__"
-        self.reflected = f"__r{method}__"
+        self.reflected = f"__{MIRRORED.get(method, 'r' + method)}__"
         self.in_place = f"__i{method}__"
         self.in_python: Callable[..., object] = getattr(operator, self.method)
         self.op = op
@@ -194,7 +195,11 @@ def _no_operator(row: Operator, operands: list[object]) -> Fault:
     if row is ADD and is_array(operands[0]) and isinstance(operands[-1], list):
         return growing_list()
     instead = ""
-    if any(is_array(operand) for operand in operands):
+    if any(is_record(operand) for operand in operands):
+        instead = f"it needs `{row.method}`, and {OWN_METHODS}"
+    elif row.op.result == ops.BOOLEAN or row.op is ops.MIN or row.op is ops.MAX:
+        instead = "compare one item at a time" if not all(map(is_number, operands)) else ""
+    elif any(is_array(operand) for operand in operands):
         instead = "a shader works on one element at a time, so index the array"
     elif any(isinstance(operand, (tuple, list)) for operand in operands):
         instead = "a length must be known at compile time; for arithmetic, make a vector, as in `gl.vec3f(...)`"

@@ -148,7 +148,9 @@ def as_run(body: Body, meaning: object) -> Run:
     if _has_elements(meaning):
         return Elements(body, meaning)
     items = items_of(body, meaning)
-    return Elements(body, as_array(body, items)) if items else _range(body, [0, 0, 1])
+    if not items:
+        return _range(body, [0, 0, 1])
+    return Elements(body, body.unit.captures.derive([meaning], as_array(body, items)))
 
 
 def detach(body: Body, run: Run) -> None:
@@ -204,8 +206,10 @@ def displayed(body: Body, nodes: list[ast.expr]) -> list[object]:
     return items
 
 
-def unpack(body: Body, meaning: object, count: int) -> list[object]:
-    items = items_of(body, load(body, meaning))
+def unpack(body: Body, meaning: object, targets: list[ast.expr]) -> list[object]:
+    if any(isinstance(each, ast.Starred) for each in targets):
+        raise unsupported("unpack with `*` here", "name each item")
+    items, count = items_of(body, load(body, meaning)), len(targets)
     if len(items) != count:
         raise Fault("type-mismatch", f"{len(items)} values cannot be unpacked into {count}")
     return items

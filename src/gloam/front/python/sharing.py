@@ -84,8 +84,13 @@ class Mention:
 
 
 def _holder(type: Type, name: str = "") -> Reference:
-    """A spot for what no variable holds. Without a name, each object is taken from it once, and so is not shared."""
+    """A spot for what no variable holds. It has a name if a name of the user's gives it again and again."""
     return Reference(Place(Local(name, Value(type, -1, ""), 0), NO_INDICES), type, None)
+
+
+def is_taken_once(spot: Spot) -> bool:
+    """Then it does not go on sharing its objects with what takes them."""
+    return isinstance(spot[0], Local) and not spot[0].name
 
 
 def _copy_of(target: Spot, type: Type, sources: list[Reference], replaces: bool) -> Copy:
@@ -117,7 +122,7 @@ class Sharing:
         self.mentions: list[Mention] = []  # The values that are yet to be used.
         self.repeated = NO_TYPES  # The objects that the current statement puts in several places of one value.
         self.assigned: list[Copy] = []
-        self.changed_roots: set[object] = set()
+        self.changed: dict[object, Types] = {}  # For each root that it changes, the types of those objects.
         self.replaced: set[Spot] = set()  # Where it puts other objects into its arguments.
         self.returned: set[object] = set()  # The parameters whose objects its result may have.
         self.keeps_argument = False  # It stores one argument in another.
@@ -151,9 +156,10 @@ class Sharing:
         elif isinstance(meaning, (Value, int, float)) and len(self.mentions) > start:
             self.mentions = self.mentions[:start]
 
-    def note_change(self, block: Block, span: int, reference: Reference, is_replaced: bool) -> None:
-        changed = (NO_TYPES if is_replaced else objects_in(reference.type)) or frozenset(containers_of(reference)[-1:])
-        self.changed_roots.add(reference.place.root)
+    def note_change(self, block: Block, span: int, reference: Reference, within: Types) -> None:
+        """These objects within it are changed, or if there are none, the one that it is a part of."""
+        changed, root = within or frozenset(containers_of(reference)[-1:]), reference.place.root
+        self.changed[root] = self.changed.get(root, NO_TYPES) | changed
         if not changed:
             return
         spot = spot_of(reference)

@@ -19,6 +19,7 @@ from gloam.front.python.sharing import (
     Event,
     Spot,
     containers_of,
+    is_taken_once,
     is_within,
     may_overlap,
     spot_of,
@@ -89,7 +90,7 @@ class State:
         for source, wanted in copy.sources.items():
             for spot, types in found:
                 copy.repeated |= types & wanted & copy.parts if may_overlap(spot, source) else NO_TYPES
-            found += [] if isinstance(source[0], Local) and not source[0].name else [(source, wanted)]
+            found += [] if is_taken_once(source) else [(source, wanted)]
             for holder, other, types in [each for each in self.pairs if may_overlap(each[0], source)]:
                 copy.repeated |= types & wanted & copy.parts if may_overlap(other, source) else NO_TYPES
                 if holder == copy.target and not is_within(source, holder):  # As in the middle of a swap.

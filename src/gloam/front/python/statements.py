@@ -194,11 +194,11 @@ class Translator(Body):
             assign(self, target.id, meaning)
             variable = self.names[target.id]
             if isinstance(variable, Variable):
-                variable.is_copy = is_copy
+                variable.is_copy = is_copy or (isinstance(meaning, (Value, list)) and self.unit.captures.holds(meaning))
             return target
         if isinstance(target, (ast.Tuple, ast.List)):
             self.at(target)
-            items = unpack(self, meaning, len(target.elts))
+            items = unpack(self, meaning, target.elts)
             items = [
                 concrete(self, item)
                 if isinstance(item, Reference) and self._is_read_early(item, part, target)
@@ -221,6 +221,7 @@ class Translator(Body):
         owner = array.owner
         if isinstance(owner, Variable) and self.definition.assignments.get(owner.name, 0) > 1:
             return True
+        # A row of a buffer is a view, as in numpy, so a name for it does see what the other targets store.
         return not all(isinstance(each, ast.Name) for each in ([part] if isinstance(owner, Global) else target.elts))
 
     def _annotated(self, node: ast.AnnAssign) -> None:
