@@ -13,7 +13,7 @@ from gloam.core import ops
 from gloam.core.constants import TRUE, Constant, zero
 from gloam.core.types import BOOL, FUNCTION, READ_WRITE, VOID, Type, Value
 from gloam.front.python.faults import Fault, Reported, too_deep
-from gloam.front.python.meanings import Closure, Reference, Variable, is_static, loses_digits
+from gloam.front.python.meanings import Closure, Reference, Variable, is_static, leaves, loses_digits
 from gloam.front.python.unit import Specialised, Unit
 from gloam.ir.flow import NO_INDICES, FlowBuilder, Local, Place, named, place_of
 from gloam.ir.module import Block, Function, Instruction
@@ -72,6 +72,7 @@ class Body:
         self.builder = FlowBuilder(unit.compilation.module, self.function, unit.compilation.debug)
         self.outcome = Specialised(self.function)
         self.names: dict[str, Variable | Alias | None] = {}
+        self.views: dict[str, Alias] = {}  # Those among them that have places in them.
         self.renamed: dict[str, str] = {}  # The keys in `names` of the variables of the open comprehensions.
         self.assigned: dict[Block, set[str]] = {}  # The names that each block has bound on every path so far.
         self.flags: dict[str, Place] = {}  # For each name in doubt, whether it has been assigned.
@@ -163,6 +164,12 @@ class Body:
             variable.may_inherit = True
         self.names[name] = variable
         return variable
+
+    def alias(self, name: str, meaning: object) -> Alias:
+        alias = self.names[name] = Alias(meaning, self.builder.block)
+        if any(isinstance(each, Reference) for each in leaves(meaning)):
+            self.views[name] = alias
+        return alias
 
     def _show(self, variable: Variable) -> None:
         """The debugger reads a copy in memory, so that what is known of the values is the same with it and without."""

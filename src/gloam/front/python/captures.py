@@ -67,14 +67,13 @@ class Capture:
         self.read = read
         self.owner = owner
         self.key = key
-        self.value = value
         self.state = _state(value, 0)
 
 
 class Captures:
     def __init__(self) -> None:
         self._captures: dict[tuple[int, object], Capture] = {}
-        self._objects: set[Value] = set()  # The values that stand for lists and structs of the program's.
+        self._objects: dict[int, object] = {}  # By id: the program's lists, and values made of its lists and structs.
 
     def take(self, read: Reader, owner: object, key: object) -> object:
         value = read(owner, key)
@@ -84,7 +83,14 @@ class Captures:
                 message = f"a captured list can have at most {MAX_PYTHON_STEPS} items in all, and cannot hold itself"
                 raise Fault("limit", message, "pass it to the kernel as a `gl.Array`")
             self._captures[place] = Capture(read, owner, key, value)
+            self._mark_lists(value, 0)
         return value
+
+    def _mark_lists(self, value: object, depth: int) -> None:
+        if isinstance(value, (tuple, list, dict)) and depth < MAX_DEPTH and id(value) not in self._objects:
+            self._objects[id(value)] = value
+            for part in value.values() if isinstance(value, dict) else value:
+                self._mark_lists(part, depth + 1)
 
     def compute(self, function: Callable[..., object], arguments: list[Any]) -> object:
         """An object of the user's can give another text, length or sum next time, so what it gives is captured."""
@@ -96,15 +102,13 @@ class Captures:
 
     def holds(self, meaning: object) -> bool:
         """Whether a list or a struct is one that was read from the program, and not a copy of one."""
-        if isinstance(meaning, Value):
-            return meaning in self._objects
-        return is_numpy(meaning) or _is_among(meaning, [each.value for each in self._captures.values()], 0)
+        return id(meaning) in self._objects or is_numpy(meaning)
 
     def mark(self, value: Value, is_held: bool) -> Value:
         if is_held:
-            self._objects.add(value)
+            self._objects[id(value)] = value
         else:
-            self._objects.discard(value)
+            self._objects.pop(id(value), None)
         return value
 
     def derive(self, sources: list[object], value: Value) -> Value:
@@ -116,13 +120,6 @@ class Captures:
             return all(_state(each.read(each.owner, each.key), 0) == each.state for each in self._captures.values())
         except Fault:
             return False
-
-
-def _is_among(wanted: object, values: Any, depth: int) -> bool:
-    if depth > MAX_DEPTH or not isinstance(values, (tuple, list, dict)):
-        return False
-    parts = values.values() if isinstance(values, dict) else values
-    return any(part is wanted or _is_among(wanted, part, depth + 1) for part in parts)
 
 
 def _is_plain(value: object, depth: int) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from gloam.core import ops
 from gloam.core.constants import TRUE, Constant
 from gloam.core.types import BOOL
-from gloam.front.python.body import Alias, Body
+from gloam.front.python.body import Body
 from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.meanings import is_static, size_of
 from gloam.front.python.sequences import Listed, each_item, refuse_generator, unpack
@@ -71,6 +71,7 @@ class _Clauses:
         if not any(isinstance(each, ast.Lambda) for each in ast.walk(self.node)):
             for key in keys.values():
                 body.names.pop(key, None)
+                body.views.pop(key, None)
 
     def _go_over(self, iterable: object, level: int) -> None:
         body, clauses = self.body, self.node.generators
@@ -97,7 +98,7 @@ class _Clauses:
 
     def _bind(self, target: ast.expr, item: object) -> None:
         if isinstance(target, ast.Name):
-            self.body.names[self.body.renamed[target.id]] = Alias(item, self.body.builder.block)
+            self.body.alias(self.body.renamed[target.id], item)
         elif isinstance(target, (ast.Tuple, ast.List)):
             for part, each in zip(target.elts, unpack(self.body, item, target.elts), strict=True):
                 self._bind(part, each)

@@ -24,7 +24,7 @@ from gloam.core.types import (
     Vector,
     vector,
 )
-from gloam.front.python.body import Alias, Body
+from gloam.front.python.body import Body
 from gloam.front.python.captures import ABSENT, in_python, read_item
 from gloam.front.python.conversions import adopt, as_array, coerce, concrete, convert, listed, unpacked
 from gloam.front.python.faults import OWN_METHODS, Fault, RetryCall, RetryKernel, replaced_object, unsupported
@@ -130,8 +130,8 @@ def note_replaced(body: Body, spot: Spot, stored: object) -> None:
         if loop.node not in body.hints.detached and _lies_in(loop.run, spot):
             body.hints.detached.add(loop.node)
             body.has_new_hints = True
-    for name, bound in body.names.items():
-        if isinstance(bound, Alias) and bound.meaning is not stored and _lies_in(bound.meaning, spot):
+    for name, bound in body.views.items():
+        if body.names[name] is bound and bound.meaning is not stored and _lies_in(bound.meaning, spot):
             bound.is_overwritten = True
             around = [*body.builder.outer_blocks, body.builder.block]
             within = around[around.index(bound.block) + 1 :] if bound.block in around else []

@@ -147,7 +147,7 @@ def assign(body: Body, name: str, meaning: object) -> None:
         owner = meaning.owner if isinstance(meaning, Reference) else None
         if isinstance(owner, Global) and not owner.name:
             owner.name = name
-        alias = body.names[name] = Alias(_as_kept(body, meaning), body.builder.block)
+        alias = body.alias(name, _as_kept(body, meaning))
         alias.held = body.sharing.hold_parts(name, alias.meaning)
     else:
         type, span = body.hints.types.get(name), body.builder.span

@@ -8,7 +8,7 @@ from typing import Final
 
 from gloam.core.types import VOID, Type
 from gloam.front.python.arguments import Passing, bind_all, by_reference
-from gloam.front.python.body import Alias, Body, Hints
+from gloam.front.python.body import Body, Hints
 from gloam.front.python.captures import read_attribute
 from gloam.front.python.conversions import concrete, unpacked
 from gloam.front.python.faults import Fault, Reported, RetryCall
@@ -163,7 +163,7 @@ def bind_parameter(body: Body, name: str, meaning: object, has_caller: bool) -> 
     if isinstance(meaning, Reference) and is_rebound and meaning.type.is_constructible:
         meaning = concrete(body, meaning)
     if isinstance(meaning, (Reference, tuple)) and not (is_rebound and isinstance(meaning, tuple)):
-        body.names[name] = Alias(meaning, body.builder.block)
+        body.alias(name, meaning)
         return
     assign(body, name, meaning)
     variable = body.names[name]

@@ -9,7 +9,7 @@ from gloam.core import ops
 from gloam.core.constants import FALSE, TRUE, Constant, zero
 from gloam.core.types import BOOL, F32, F64, VOID, Array, Type, Value
 from gloam.front.python.attributes import special_method
-from gloam.front.python.body import Alias, Body, Hints, Loop
+from gloam.front.python.body import Body, Hints, Loop
 from gloam.front.python.calls import call
 from gloam.front.python.conversions import coerce, common_type, concrete, unpacked
 from gloam.front.python.definitions import count_assignments, count_target
@@ -347,7 +347,7 @@ class Translator(Body):
         if self.hints.is_alias.get(name) and not (isinstance(bound, Variable) and self.has_new_hints):
             if isinstance(bound, Variable) or (bound is not None and self.is_open(bound.block)):
                 self.stop_aliasing(name)
-            self.names[name] = Alias(item, self.builder.block)
+            self.alias(name, item)
             return
         self._assign(target, load(self, item), isinstance(item, Reference))
         variable = self.names.get(name)
