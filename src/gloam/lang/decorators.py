@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, update_wrapper
 from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, TypeVar, cast, dataclass_transform, overload
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast, dataclass_transform, get_origin, overload
 
 from gloam.back.spirv.writer import VulkanTarget, write_spirv
 from gloam.devices.extras import needing_extra
@@ -214,7 +214,10 @@ def struct(cls: Class) -> Class:
     scope = _defining_scope(written.values())
     members = {}
     for name, each in written.items():
-        annotation = annotation_of(evaluated(each, names, scope))
+        hint = evaluated(each, names, scope)
+        if hint is ClassVar or get_origin(hint) is ClassVar:
+            continue
+        annotation = annotation_of(hint)
         if annotation is None:
             raise TypeError(f"the member `{name}` of `{cls.__name__}` needs a type of shaders, not {each!r}")
         members[name] = annotation
@@ -226,6 +229,9 @@ def struct(cls: Class) -> Class:
         raise TypeError(f"in `{cls.__name__}`, {fault.message}: {fault.help}") from None
     if "__dataclass_fields__" not in vars(cls):
         dataclasses.dataclass(cls)
+    for method in ("__getattribute__", "__setattr__"):
+        if getattr(cls, method) is not getattr(object, method) and not record.generates(method):
+            raise TypeError(f"`{cls.__name__}` cannot have `{method}`, since shaders would not call it")
     setattr(cls, RECORD_ATTRIBUTE, record)
     if "dtype" not in members:
         setattr(cls, "dtype", _DType())  # noqa: B010

@@ -11,7 +11,7 @@ import gloam
 from gloam import lang as gl
 
 HEAD = """
-import copy, math, numpy
+import copy, dataclasses, math, numpy, typing
 from gloam import lang as gl
 @gl.struct
 class P:
@@ -22,6 +22,8 @@ class P:
     def __iadd__(self, other):
         self.x += other.x
         return self
+    def __add__(self, other):
+        return 1
     def __lt__(self, other):
         return self.x < other.x
     def moved(self):
@@ -31,6 +33,17 @@ class Box:
     p: P
     n: int
     items: gl.FixedArray[int, 2]
+@gl.struct
+class Odd:
+    LIMIT: typing.ClassVar[int] = 3
+    first: int = dataclasses.field(default=7, kw_only=True)
+    x: int = 0
+    ignored: int = dataclasses.field(default=0, compare=False)
+    def __lt__(self, other): return NotImplemented
+    def __gt__(self, other): return self.x > other.x
+@gl.struct
+class Sub(P):
+    def __radd__(self, other): return 2
 def same(p): return p
 def add(a, b):
     a.x += b.x
@@ -130,8 +143,22 @@ def step(): p.x += 1 | bump = lambda: p.bump() | step() | bump() | return p.x
 def pop(b): |   b.n += 1 |   return b.p | box = Box(p, 0, [0, 0]) | q = pop(box) | r = pop(box) | return q.x + r.x
 return int(P(x) > P(2))
 return int(10 * math.atan2(x // 3, x // 2))
+def step(): add(p, P(2)) | def both(): step(); return p.x | return both() + p.x
+def now(): return x | def later(read=now): return read() | x += 10 | return later()
+def now(k): return x | return now(x := x + 1)
+def inner(q): |   q.x += 1 |   return p.x | return inner(p)
+@gl.function | def twice(k): return 2 * k | return twice(x)
+q = Odd(x) | return q.first * 100 + q.x * 10 + int(Odd(x, 1) == Odd(x, 2)) + Odd.LIMIT
+return int(Odd(x) < Odd(2)) + 10 * (p + Sub(x))
+q = ps[1] | for i in range(3): |   x += q.x |   q.bump() | return x
 """
 REFUSED = """
+q = ps[x % 3] | q.bump() | return 0  # nothing reads the change
+q = ps[x % 3] | for i in range(x): q.x += q.y | return 0  # nothing reads the change
+q = ps[x % 3] | for i in range(x): q.bump() | return 0  # nothing reads the change
+a, b = [gl.shared(int, 2) for _ in range(2)] | return a[0]  # workgroup memory in a comprehension
+@same | def twice(k): return 2 * k | return twice(x)  # decorate a function
+return int(p == Sub(x))  # that `dataclasses` wrote
 return sum(k for k in (raised([x, j]) for j in range(2)))  # as they are needed
 return raised(TABLE[x % 2])  # is a global
 return raised(TABLE[0] if x else [x, x])  # is a global
@@ -173,7 +200,6 @@ a = [x, 1] | grid = [a, [0, 0]] | grid[0][0] = 5 | return a[0]  # change `a` too
 grid = [[0] * 2] * 2 | grid[0][0] = x | return grid[1][0]  # one object
 many = [P(0)] * 2 | many[0].x = x | return many[1].x  # one object
 grid = rows() | grid[0][0] = x | return grid[1][0]  # one object
-def inner(q): |   q.x += 1 |   return p.x | return inner(p)  # has taken from that object
 add(p if x else ps[0], P(1)) | return p.x  # change `p` too
 (p if x else ps[0]).bump() | return p.x  # change `p` too
 a, b = [x, 1], [2, 3] | fill(a if x else b) | return a[0]  # change `a` too
@@ -392,13 +418,13 @@ def test_a_compensated_sum_is_not_simplified(device):
 
     @gl.compute
     def rounded(out: gl.Array[float]):
-        out[0] = (out[0] + 12582912.0) - 12582912.0
+        out[0] = (out[0] + out[1]) - out[1]
 
     @gl.compute
     def plain(out: gl.Array[float]):
         out[0] = (out[0] + 1) - (out[1] - 2) + out[0]
 
-    out = np.float32([1e7])
+    out = np.float32([1e7, 12582912])
     total.launch(np.full(100, 0.25, np.float32), out, threads=1, device=device)
     assert out[0] == 1e7 + 25
     out[0] = 2.75

@@ -77,7 +77,7 @@ def _holds(scalar: core.Type, value: Any) -> bool:
 class EffectProgram(Program):
     def __init__(self, parser: EffectParser, effect: Effect) -> None:
         self.effect = effect
-        self.is_precise = parser.precise_count > 0  # A global or a member of a struct is.
+        self.is_precise = parser.precise_count > 0  # `precise` stands on a global or on a member of a struct.
         self.resources: Resources = parser.resources
         self.entries: dict[str, Stage] = parser.linker.stages
         self.functions: dict[str, Function] = {

@@ -53,7 +53,7 @@ class StatementParser(ExpressionParser):
         super().__init__(origins, file, folders, defines)
         self.depth = 0
         self.exits = 0
-        self.precise_count = 0  # Of the declarations that are, but for those of finished functions.
+        self.precise_count = 0  # How often `precise` has been read, outside the functions that are finished.
 
     def block(self, into: list[Statement]) -> None:
         self.open_brace()

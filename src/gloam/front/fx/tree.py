@@ -79,7 +79,7 @@ class Function(Declaration):
         self.globals: dict[Variable, None] = {}
         self.stages: dict[str, int] = {}  # Each stage that something in it is confined to, and where that is.
         self.threads: list[int] = []
-        self.is_precise = False  # It declares something that is.
+        self.is_precise = False  # `precise` stands somewhere in it.
         self.semantic = ""
 
 

@@ -22,6 +22,7 @@ from gloam.front.python.meanings import (
     Reference,
     Run,
     Text,
+    Variable,
     View,
     contents,
     describe,
@@ -30,11 +31,12 @@ from gloam.front.python.meanings import (
     is_struct_place,
     leaves,
 )
-from gloam.front.python.memory import load, note_change, note_replaced, pointer_to
+from gloam.front.python.memory import load, note_change, note_replaced, note_unread, pointer_to
 from gloam.front.python.sharing import Mention, Sharing, refuse_workgroup_arrays, spot_of
 from gloam.front.python.signs import sign_of
 from gloam.ir.flow import NO_INDICES, Place, place_of
 from gloam.ir.module import Global
+from gloam.ir.reach import globals_reached
 from gloam.source.report import did_you_mean
 
 
@@ -226,6 +228,16 @@ class Passing:
             for each in reference.place.indices
         ]
         return Reference(Place(parameters[position], path), reference.type, None)
+
+    def note_uses(self, callee: Sharing, result: Value) -> None:
+        """A call that only changes a variable is like an assignment to it. Any other call reads it."""
+        body, parameters = self.body, callee.function.body.parameters
+        only_changes = result.type is VOID and [parameters[at] in callee.changed for _, at in self.pointers] == [True]
+        for owner in [each.owner for each, _ in self.pointers if isinstance(each.owner, Variable)]:
+            if owner.is_copy and only_changes and not globals_reached(callee.function):
+                note_unread(body, owner)
+            else:
+                owner.last_use = body.unit.hints.steps
 
     def note_effects(self, callee: Sharing, result: Value) -> None:
         """Tells the caller what the callee read, changed and kept of its objects."""

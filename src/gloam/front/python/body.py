@@ -53,6 +53,7 @@ class Loop:
         self.depth = depth
         self.carried = carried
         self.has_broken = has_broken
+        self.start = 0  # The step at which it began.
         self.born: list[Variable] = []
         self.run: object = None  # What a `for` goes over.
         self.element = ""  # The name of its variable, if that holds copies of the structs of a list.
@@ -72,13 +73,14 @@ class Body:
         self.builder = FlowBuilder(unit.compilation.module, self.function, unit.compilation.debug)
         self.outcome = Specialised(self.function)
         self.names: dict[str, Variable | Alias | None] = {}
-        self.views: dict[str, Alias] = {}  # Those among them that have places in them.
+        self.placed: dict[str, Alias] = {}  # The aliases among them that have places in them.
         self.renamed: dict[str, str] = {}  # The keys in `names` of the variables of the open comprehensions.
         self.assigned: dict[Block, set[str]] = {}  # The names that each block has bound on every path so far.
         self.flags: dict[str, Place] = {}  # For each name in doubt, whether it has been assigned.
         self.sharing = self.outcome.sharing
         self.loops: list[Loop] = []
         self.waiting: list[object] = []  # What has been located, and is not used until more has been evaluated.
+        self.updated: dict[str, int] = {}  # The names to whose parts the current statement assigns.
         self.inputs: dict[str, Value] = {}
         self.shown: dict[tuple[str, Type], Place] = {}
         self.signs: dict[Value, int] = {}
@@ -168,7 +170,7 @@ class Body:
     def alias(self, name: str, meaning: object) -> Alias:
         alias = self.names[name] = Alias(meaning, self.builder.block)
         if any(isinstance(each, Reference) for each in leaves(meaning)):
-            self.views[name] = alias
+            self.placed[name] = alias
         return alias
 
     def _show(self, variable: Variable) -> None:

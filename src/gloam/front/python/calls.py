@@ -27,6 +27,7 @@ from gloam.front.python.markers import Intrinsic, annotation_of, marked_of, obje
 from gloam.front.python.meanings import Closure, Imported, Method, Reference, describe, is_static
 from gloam.front.python.memory import load, pointer_to
 from gloam.front.python.messages import note_barrier, print_
+from gloam.front.python.names import with_current_captures
 from gloam.front.python.sequences import Listed, items_of, refuse_generator
 from gloam.front.python.specialisation import call_closure, closure_of
 from gloam.front.python.stage_values import BY_FUNCTION, require_stage, stage_value
@@ -65,6 +66,8 @@ def call_expression(body: Body, node: ast.Call) -> object:
         keywords[keyword.arg] = _argument(body, keyword.value, takes_places)
         named.append(keywords[keyword.arg])
     body.waiting.pop()
+    if body.definition.inner and any(isinstance(each, ast.NamedExpr) for each in ast.walk(node)):
+        callee, *arguments = [with_current_captures(body, each) for each in [callee, *arguments]]
     body.at(node)
     if isinstance(callee, Intrinsic) and callee.name == "asm":
         return inline_spirv(body, node, [load(body, each) for each in arguments], keywords)
@@ -173,6 +176,8 @@ def _library_call(
     instead = "compute it before the launch, and pass it or keep it in a global"
     if name in BUILTINS or name in COUNTERPARTS:
         instead = f"use `gl.{COUNTERPARTS.get(name, name)}`"
+    elif callee is super:
+        instead = "name the base class, as in `Base.method(self)`"
     elif not is_static(arguments):
         instead = "write it as a function of your own"
     raise unsupported(f"call `{name or describe(callee)}`", instead)
@@ -202,8 +207,9 @@ def _from_library(
     if name == "zip":
         keywords.pop("strict", None)
     if keywords:
-        for keyword in [each for each in keywords if each not in function.parameters]:
-            raise Fault("argument-count", f"in a shader, `{name}` has no parameter `{keyword}`")
+        for keyword in keywords:
+            if keyword not in function.parameters:
+                raise Fault("argument-count", f"in a shader, `{name}` has no parameter `{keyword}`")
         given = bind(name, function.parameters, function.most, arguments, keywords)
         arguments = [given[each] for each in function.parameters if each in given]
     if not function.least <= len(arguments) <= function.most:

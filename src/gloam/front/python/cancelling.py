@@ -29,5 +29,8 @@ def _collect(value: Value, depth: int, added: list[Value], taken: list[Value]) -
 
 def _is_same(a: Value, b: Value) -> bool:
     if isinstance(a, Constant) and isinstance(b, Constant):
-        return {each.number for each in a.components()} == {each.number for each in b.components()} != {0}
+        numbers = [each.number for each in a.components()]
+        return any(numbers) and numbers == [each.number for each in b.components()]
+    if isinstance(a, Instruction) and isinstance(b, Instruction) and a.op is ops.LOAD and b.op is ops.LOAD:
+        return a.operands[0] is b.operands[0]
     return a is b

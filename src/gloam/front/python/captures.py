@@ -83,14 +83,14 @@ class Captures:
                 message = f"a captured list can have at most {MAX_PYTHON_STEPS} items in all, and cannot hold itself"
                 raise Fault("limit", message, "pass it to the kernel as a `gl.Array`")
             self._captures[place] = Capture(read, owner, key, value)
-            self._mark_lists(value, 0)
+            self._mark_containers(value, 0)
         return value
 
-    def _mark_lists(self, value: object, depth: int) -> None:
+    def _mark_containers(self, value: object, depth: int) -> None:
         if isinstance(value, (tuple, list, dict)) and depth < MAX_DEPTH and id(value) not in self._objects:
             self._objects[id(value)] = value
             for part in value.values() if isinstance(value, dict) else value:
-                self._mark_lists(part, depth + 1)
+                self._mark_containers(part, depth + 1)
 
     def compute(self, function: Callable[..., object], arguments: list[Any]) -> object:
         """An object of the user's can give another text, length or sum next time, so what it gives is captured."""
@@ -101,7 +101,7 @@ class Captures:
         return result
 
     def holds(self, meaning: object) -> bool:
-        """Whether a list or a struct is one that was read from the program, and not a copy of one."""
+        """Whether a list or a struct was read from the program, as every numpy array was, and is not a copy."""
         return id(meaning) in self._objects or is_numpy(meaning)
 
     def mark(self, value: Value, is_held: bool) -> Value:

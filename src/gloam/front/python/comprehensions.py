@@ -61,6 +61,7 @@ class _Clauses:
         body, clauses = self.body, self.node.generators
         first, outer = body.evaluate(clauses[0].iter), body.renamed
         names = [each.id for clause in clauses for each in ast.walk(clause.target) if isinstance(each, ast.Name)]
+        # Each comprehension costs a step, so no two have the same count.
         keys = {name: f"{name} {body.unit.hints.steps}" for name in names}
         body.renamed = outer | keys
         try:
@@ -71,7 +72,7 @@ class _Clauses:
         if not any(isinstance(each, ast.Lambda) for each in ast.walk(self.node)):
             for key in keys.values():
                 body.names.pop(key, None)
-                body.views.pop(key, None)
+                body.placed.pop(key, None)
 
     def _go_over(self, iterable: object, level: int) -> None:
         body, clauses = self.body, self.node.generators

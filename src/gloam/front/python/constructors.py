@@ -72,8 +72,11 @@ def _struct(body: Body, type: Record, arguments: list[object], keywords: dict[st
     if not is_generated or hasattr(type.cls, "__post_init__"):
         what = f"run the `{'__post_init__' if is_generated else '__init__'}` of `{type.name}`"
         raise unsupported(what, "move that work to a function or a static method that returns the struct")
-    given = bind(type.name, list(type.indices), type.count, arguments, keywords)
-    for field in dataclasses.fields(type.cls):
+    fields = dataclasses.fields(type.cls)
+    positional = [each.name for each in fields if each.init and not each.kw_only]
+    names = positional + [each.name for each in fields if each.init and each.kw_only]
+    given = bind(type.name, names, len(positional), arguments, keywords)
+    for field in fields:
         if field.name not in given:
             factory: Any = field.default_factory
             default: object = field.default if factory is dataclasses.MISSING else in_python(factory, [])

@@ -27,7 +27,7 @@ from gloam.core.types import (
 )
 from gloam.front.python.body import Body
 from gloam.front.python.captures import in_python
-from gloam.front.python.faults import OWN_METHODS, Fault, chosen_array, growing_list
+from gloam.front.python.faults import OWN_METHODS, Fault, chosen_array, growing_list, unsupported
 from gloam.front.python.markers import (
     NUMPY_SCALARS,
     Record,
@@ -59,6 +59,9 @@ def adopt(body: Body, value: Any) -> object:
         return coerce(body, numbers, value.type)
     record = record_of(type(value))
     if record is not None:
+        for name in getattr(value, "__dict__", ()):
+            if name not in record.indices and hasattr(record.cls, name):
+                raise unsupported(f"see the `{name}` that one `{record.name}` has of its own", "make it a member")
         struct = coerce(body, tuple([getattr(value, name) for name in record.indices]), record)
         return body.unit.captures.mark(struct, True)
     if is_numpy(value) and not value.shape:

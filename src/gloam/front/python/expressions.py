@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 from collections.abc import Callable
 from operator import contains
 from typing import Final
@@ -155,20 +156,35 @@ def operate(body: Body, row: Operator, left: object, right: object) -> object:
     if is_record(left) or is_record(right):
         if row is NOT_EQUAL and special_method(body, left, row.method) is None:
             return body.builder.emit(ops.NOT, BOOL, [truth(body, operate(body, EQUAL, left, right))])
-        if row is EQUAL and isinstance(left, Value) and isinstance(right, Value) and left.type is right.type:
-            if isinstance(left.type, Record) and left.type.generates(row.method):
+        if isinstance(left, Value) and isinstance(left.type, Record) and left.type.generates(row.method):
+            if row is EQUAL and isinstance(right, Value) and left.type is right.type:
                 return _have_equal_parts(body, left, right)
-        for receiver, name, other in ((left, row.method, right), (right, row.reflected, left)):
+            what = f"run the `{row.method}` that `dataclasses` wrote on {describe(left)} and {describe(right)}"
+            raise unsupported(what, "compare their members")
+        tries = [(left, row.method, right), (right, row.reflected, left)]
+        for receiver, name, other in tries[::-1] if _overrides(right, left, row.reflected) else tries:
             method = special_method(body, receiver, name)
-            if method is not None:
-                return call(body, method, [other], {})
+            answer = NotImplemented if method is None else call(body, method, [other], {})
+            if answer is not NotImplemented:
+                return answer
     result = binary(body, row, left, right)
     return result if isinstance(result, Value) else adopt(body, result)
 
 
+def _overrides(right: object, left: object, method: str) -> bool:
+    """Whether the right operand is of a subclass with a reflected method of its own, which Python tries first."""
+    a, b = [each.type if isinstance(each, Value) else None for each in (left, right)]
+    if not isinstance(a, Record) or not isinstance(b, Record) or not issubclass(b.cls, a.cls):
+        return False
+    return getattr(a.cls, method, None) is not getattr(b.cls, method, None)
+
+
 def _have_equal_parts(body: Body, left: Value, right: Value) -> Value:
     same: Value = TRUE
-    for first, second in zip(parts_of(body, left), parts_of(body, right), strict=True):
+    pairs = list(zip(parts_of(body, left), parts_of(body, right), strict=True))
+    if isinstance(left.type, Record):
+        pairs = [pair for pair, field in zip(pairs, dataclasses.fields(left.type.cls), strict=True) if field.compare]
+    for first, second in pairs:
         a, b = concrete(body, first), concrete(body, second)
         is_whole = isinstance(a.type, (Scalar, Record))
         part = truth(body, operate(body, EQUAL, a, b)) if is_whole else _have_equal_parts(body, a, b)

@@ -14,7 +14,7 @@ from gloam.front.python.body import Body
 from gloam.front.python.builtin_calls import call_builtin
 from gloam.front.python.captures import in_python
 from gloam.front.python.conversions import concrete, convert, truth
-from gloam.front.python.faults import Fault
+from gloam.front.python.faults import Fault, unsupported
 from gloam.front.python.markers import Annotation, annotation_of, outside_buffers, shaped, type_of
 from gloam.front.python.meanings import Reference, Run, describe, is_literal, is_static
 from gloam.front.python.memory import length_of, workgroup_memory
@@ -197,6 +197,8 @@ def _absolute(body: Body, arguments: Arguments) -> object:
 
 
 def _shared(body: Body, arguments: Arguments) -> object:
+    if body.renamed:
+        raise unsupported("make workgroup memory in a comprehension", "make one array with a further axis")
     type = shaped(arguments[0], arguments[1:])
     return workgroup_memory(body, (body.builder.span, type), "", type)
 

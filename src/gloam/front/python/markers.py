@@ -58,7 +58,7 @@ class Record(Struct):
 
     def generates(self, method: str) -> bool:
         """Whether `dataclasses` wrote this method, which then has no source."""
-        code = getattr(getattr(self.cls, method), "__code__", None)
+        code = getattr(getattr(self.cls, method, None), "__code__", None)
         return code is not None and bool(code.co_filename == "<string>")
 
 

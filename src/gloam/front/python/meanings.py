@@ -36,6 +36,7 @@ class Variable:
         self.may_inherit = False  # Until it is assigned, it has the value from an earlier loop or pass.
         self.is_copy = False
         self.unread_change = 0  # The span of an assignment to a part of it, until it is next read.
+        self.last_use = 0  # The step of its latest read, other than one that only serves to change it.
 
 
 class Reference:

@@ -71,6 +71,8 @@ def load(body: Body, meaning: object) -> object:
     builder, type, owner = body.builder, meaning.type, meaning.owner
     if isinstance(owner, Variable):
         owner.unread_change = 0
+        if owner.name not in body.updated or not meaning.place.indices:
+            owner.last_use = body.unit.hints.steps
     if isinstance(type, Atomic):
         return builder.emit(ops.ATOMIC_LOAD, type.element, [builder.pointer_to(meaning.place)])
     if isinstance(type, Array) or not type.is_constructible:
@@ -130,7 +132,7 @@ def note_replaced(body: Body, spot: Spot, stored: object) -> None:
         if loop.node not in body.hints.detached and _lies_in(loop.run, spot):
             body.hints.detached.add(loop.node)
             body.has_new_hints = True
-    for name, bound in body.views.items():
+    for name, bound in body.placed.items():
         if body.names[name] is bound and bound.meaning is not stored and _lies_in(bound.meaning, spot):
             bound.is_overwritten = True
             around = [*body.builder.outer_blocks, body.builder.block]
@@ -166,8 +168,15 @@ def note_change(body: Body, target: Reference, is_replaced: bool, within: Types 
         if owner.is_borrowed and isinstance(owner.type, (Struct, Array)):
             what = f"both change the caller's `{owner.name}` and assign that name anew"
             raise unsupported(what, "give the new value a name of its own")
-        if owner.is_copy and is_replaced and (not body.loops or owner in body.loops[-1].born):
-            owner.unread_change = body.builder.span
+        if is_replaced:
+            note_unread(body, owner)
+
+
+def note_unread(body: Body, variable: Variable) -> None:
+    """A change to a copy is lost unless it is read, later or in the next pass of a loop."""
+    loops = body.loops
+    if variable.is_copy and (not loops or variable in loops[-1].born or variable.last_use < loops[0].start):
+        variable.unread_change = body.builder.span
 
 
 def pointer_to(body: Body, reference: Reference, is_written: bool) -> Value:
@@ -176,6 +185,7 @@ def pointer_to(body: Body, reference: Reference, is_written: bool) -> Value:
         note_change(body, reference, False)
     if isinstance(owner, Variable):
         owner.unread_change = 0
+        owner.last_use = body.unit.hints.steps if is_written else owner.last_use
         if isinstance(reference.place.root, Local):
             body.move_to_memory(owner.name)
             return body.builder.variable(body.builder.read(reference.place))

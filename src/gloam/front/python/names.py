@@ -11,7 +11,6 @@ from gloam.core.types import Array, Scalar, Struct, Type, Value
 from gloam.front.python.body import Alias, Body
 from gloam.front.python.captures import ABSENT, read_attribute, read_name
 from gloam.front.python.conversions import coerce, common_type, concrete, is_same_kind, widens
-from gloam.front.python.definitions import count_target
 from gloam.front.python.faults import Fault, chosen_array, growing_list, replaced_object, unsupported
 from gloam.front.python.markers import Tuple, is_numpy, record_of, spelling
 from gloam.front.python.meanings import (
@@ -74,19 +73,19 @@ def _aliased(body: Body, name: str, alias: Alias) -> object:
         body.stop_aliasing(name)
         message = f"`{name}` names {describe(meaning)} only within the block that assigns it"
         raise Fault("changing-type", message, "assign it before that block")
-    meaning = _with_current_captures(body, meaning)
+    meaning = with_current_captures(body, meaning)
     for each in leaves(meaning) if alias.held else []:
         if isinstance(each, Value) and each in alias.held:
             body.sharing.note_read(body.builder.block, body.builder.span, alias.held[each], each)
     return meaning
 
 
-def _with_current_captures(body: Body, meaning: object) -> object:
+def with_current_captures(body: Body, meaning: object) -> object:
     """As in Python, an inner function sees what the names around it hold when it is used, not when it was made."""
     if isinstance(meaning, Closure) and meaning.definition.node in body.definition.inner:
         return with_captures(body, meaning)
     if isinstance(meaning, (tuple, list)) and not is_static(meaning):
-        parts = [_with_current_captures(body, each) for each in meaning]
+        parts = [with_current_captures(body, each) for each in meaning]
         return parts if isinstance(meaning, list) else tuple(parts)
     return meaning
 
@@ -111,22 +110,12 @@ def with_captures(body: Body, closure: Closure) -> Closure:
     renamed, body.renamed = body.renamed, closure.renamed
     try:
         current = {name: look_up(body, name) for name in shared if name not in definition.assignments}
-        changed = [name for name in _changed_names(definition.node) if is_struct_place(current.get(name))]
-        return closure.capturing({name: it if name in changed else load(body, it) for name, it in current.items()})
+        made = closure.capturing({name: it if is_struct_place(it) else load(body, it) for name, it in current.items()})
+        made.defaults = {name: with_current_captures(body, each) for name, each in closure.defaults.items()}
+        return made
     finally:
         body.renamed = renamed
         active.pop()
-
-
-def _changed_names(function: ast.AST) -> dict[str, int]:
-    """Those to whose parts it assigns, or whose methods it calls."""
-    names: dict[str, int] = {}
-    for node in ast.walk(function):
-        if isinstance(node, ast.Call):
-            count_target(node.func, names, True)
-        elif isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.ctx, ast.Store):
-            count_target(node, names, True)
-    return names
 
 
 def recursion(name: str) -> Fault:

@@ -103,6 +103,7 @@ def call_closure(body: Body, closure: Closure, arguments: list[object], keywords
     body.builder.span = span
     result = body.builder.call(callee.function, values)
     passing.note_effects(callee.sharing, result)
+    passing.note_uses(callee.sharing, result)
     if callee.gives_literals:
         body.from_literals[result] = span
     if callee.may_stop:

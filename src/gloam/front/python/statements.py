@@ -133,6 +133,11 @@ class Translator(Body):
             self.names.setdefault(name, None)
 
     def _statement(self, node: ast.stmt) -> None:
+        self.updated = {}
+        if isinstance(node, (ast.Assign, ast.AugAssign)):
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            if isinstance(target, (ast.Attribute, ast.Subscript)):
+                count_target(target, self.updated, True)
         if isinstance(node, ast.Assign):
             self._assignment(node)
         elif isinstance(node, ast.AugAssign):
@@ -157,6 +162,10 @@ class Translator(Body):
         elif isinstance(node, ast.Assert):
             self._assert(node)
         elif isinstance(node, ast.FunctionDef):
+            for decorator in node.decorator_list:
+                if getattr(self.evaluate(decorator), "__module__", "") != "gloam.lang.decorators":
+                    self.at(decorator)
+                    raise unsupported("decorate a function that is defined in a shader", "define it outside")
             assign(self, node.name, inner_function(self, node))
         elif not isinstance(node, ast.Pass):
             what, instead = UNSUPPORTED.get(type(node), ("use this kind of statement", ""))
@@ -366,6 +375,7 @@ class Translator(Body):
         self.at(node)
         self.builder.begin_loop(carried, form)
         self.loops.append(Loop(node, self.builder.block, len(self.builder.frames), carried, has_broken))
+        self.loops[-1].start = self.unit.hints.steps
 
     def _return(self, node: ast.Return) -> None:
         builder = self.builder
