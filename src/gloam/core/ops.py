@@ -62,7 +62,9 @@ def _real_quotient(a: float, b: float) -> float:
 
 def _power(base: float, exponent: float) -> float:
     """Undefined where exp2(exponent * log2(base)) is."""
-    return math.nan if base < 0.0 or (base == 0.0 and exponent <= 0.0) else math.pow(base, exponent)
+    if base < 0.0 or (base == 0.0 and exponent <= 0.0):
+        raise ValueError
+    return math.pow(base, exponent)
 
 
 def _whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
@@ -84,8 +86,8 @@ DIVIDE: Final = Op("divide", integer=_quotient, real=_real_quotient)
 REMAINDER: Final = Op("remainder", integer=lambda a, b: a - b * _quotient(a, b) if b else 0, real=math.fmod)
 ABS: Final = Op("abs", integer=abs, real=abs)
 SIGN: Final = Op("sign", integer=lambda x: (x > 0) - (x < 0), real=lambda x: float((x > 0) - (x < 0)))
-MIN: Final = Op("min", integer=min, real=min)
-MAX: Final = Op("max", integer=max, real=max)
+MIN: Final = Op("min", integer=min, real=lambda a, b: b if a != a else min(a, b))  # NaN gives way to a number.
+MAX: Final = Op("max", integer=max, real=lambda a, b: b if a != a else max(a, b))
 CLAMP: Final = Op("clamp")
 SATURATE: Final = Op("saturate")
 # These give a struct of two integers like their operands: the low half of the result, then what did not fit in it.

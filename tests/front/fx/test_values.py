@@ -30,6 +30,7 @@ TECHNIQUE = "technique T { pass { ComputeShader = Main<1, 1>; DispatchSizeX = 1;
 EXPRESSIONS = {
     "operators": {
         "K(7) / 2": 3,
+        "float2(normalize(K(-3.0)), reflect(K(1.0), 1.0))": (-1, -1),
         "K(-7) / 2": -3,
         "K(-7) % 3": -1,
         "K(7) / 2 * 1.0": 3,
@@ -192,6 +193,13 @@ LOST_IN_A_SUM = {
 def test_precise_arithmetic_is_not_reordered(kind):
     source = LOST_IN_A_SUM[kind] + "uniform float A = 1e8, B = 1; void Main() { Show(Lost(A, B)); }"
     assert shown(source, "", 1) == [padded(1)]
+
+
+@pytest.mark.parametrize("device", ["vulkan", "cpu"])
+def test_folding_keeps_what_devices_make_of_nan(device):
+    source = """uniform float U = -0.5, Zero = 0;
+        void Main() { Show(float4(pow(U, 2), saturate(pow(U, 2.2)), saturate(Zero / Zero), min(Zero / Zero, 1))); }"""
+    assert shown(source, "", 1, device=device, performance_mode=True) == [[0.25, 0, 0, 1]]
 
 
 def test_performance_mode_gives_the_same_values():

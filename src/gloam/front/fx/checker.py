@@ -281,7 +281,7 @@ class Checker:
         if test is None:
             return INVALID
         wanted = rebased(type, BOOLEAN) if isinstance(type, Numeric) and not test.is_scalar else BOOL
-        operands = [self.convert(rejected, type), self.convert(accepted, type), self.convert(condition, wanted)]
+        operands = [self.convert(condition, wanted), self.convert(accepted, type), self.convert(rejected, type)]
         if operands[0].type is POISON or operands[1].type is POISON or operands[2].type is POISON:
             return INVALID
         return self.operation(CHOOSE, type, operands, span)

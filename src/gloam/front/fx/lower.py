@@ -6,6 +6,8 @@ always a global. `out` parameters are copied back by returning them.
 
 from __future__ import annotations
 
+from typing import Final
+
 from gloam.core import ops
 from gloam.core import types as core
 from gloam.core.constants import Constant, u32, zero
@@ -20,6 +22,19 @@ from gloam.ir.builder import clamped_index
 from gloam.ir.flow import FlowBuilder, Place, place_of
 from gloam.source.limits import MAX_FX_SPECIALISATIONS
 from gloam.source.report import Reporter
+
+UNREAD: Final = Value(core.VOID, -1, "")
+
+
+def _is_read_late(operand: Expression) -> bool:
+    """ReShade reads a variable or a part of one after the other operands, so `s * next(s)` sees the new `s` twice."""
+    if isinstance(operand, Reference):
+        return True
+    if isinstance(operand, (Part, Swizzle)):
+        return _is_read_late(operand.base)
+    if isinstance(operand, Element):
+        return _is_read_late(operand.base) and _is_read_late(operand.index)
+    return isinstance(operand, tree.Operation) and operand.rule is rules.CONVERT and _is_read_late(operand.operands[0])
 
 
 class Instance:
@@ -194,7 +209,7 @@ class Lowering:
         if isinstance(expression, Reference):
             return self._variable(expression.variable)
         if isinstance(expression, tree.Operation):
-            operands = [self.value(operand) for operand in expression.operands]
+            operands = self._values(expression.operands)
             rule = expression.rule
             if rule.fallback is not None and not self.in_pixels:
                 rule = rule.fallback
@@ -218,6 +233,13 @@ class Lowering:
             return self.builder.emit(expression.op, expression.type.ir, [pointer] + operands)
         assert isinstance(expression, tree.Compound)
         return [self.value(operand) for operand in expression.operands][-1]
+
+    def _values(self, operands: list[Expression]) -> list[Value]:
+        values: list[Value] = [UNREAD if _is_read_late(each) else self.value(each) for each in operands]
+        for index in range(len(values)):
+            if values[index] is UNREAD:
+                values[index] = self.value(operands[index])
+        return values
 
     def _mark(self, expression: Expression) -> None:
         if expression.span > 0:
@@ -324,8 +346,9 @@ class Lowering:
 
     def _assign(self, assignment: tree.Assignment) -> Value:
         target = assignment.target
-        place = self._place(target)
+        early = None if _is_read_late(target) else self._place(target)
         old = new = self.value(assignment.value)
+        place = early or self._place(target)
         self._mark(assignment)
         if assignment.rule is not None:
             old = self._load(target, place)
@@ -339,14 +362,19 @@ class Lowering:
         arguments: list[Value] = []
         handles: list[Value] = []
         places: list[Place] = []
+        early: list[Value | Place | None] = [
+            None if _is_read_late(it) else self._place(it) if parameter.qualifiers & tree.OUT else self.value(it)
+            for parameter, it in zip(callee.parameters, call.operands)
+        ]
         for parameter in callee.parameters:
-            operand = call.operands[parameter.slot]
+            operand, known = call.operands[parameter.slot], early[parameter.slot]
             if parameter.qualifiers & tree.OUT:
-                places.append(self._place(operand))
+                places.append(known if isinstance(known, Place) else self._place(operand))
                 if parameter.qualifiers & tree.IN:
                     arguments.append(convert(builder, self._load(operand, places[-1]), parameter.type.ir))
             else:
-                (handles if parameter.space is core.HANDLE else arguments).append(self.value(operand))
+                value = known if isinstance(known, Value) else self.value(operand)
+                (handles if parameter.space is core.HANDLE else arguments).append(value)
         self._mark(call)
         if callee.rule is not None:
             returned = callee.rule.apply(builder, callee.returned, arguments)

@@ -66,6 +66,13 @@ class ComponentWise(Rule):
         return emitter.emit(op, type, operands)
 
 
+class Choice(Rule):
+    """Its operands stand as in the source, and so are evaluated in that order, which is the reverse of the IR's."""
+
+    def apply(self, emitter: Emitter, type: Type, operands: list[Value]) -> Value:
+        return SELECT.apply(emitter, type, operands[::-1])
+
+
 class ThroughIntegers(Rule):
     """A compound assignment to bools, which have no arithmetic of their own."""
 
@@ -94,7 +101,8 @@ class Assembly(Rule):
 CONVERT: Final = Conversion()
 ASSEMBLE: Final = Assembly()
 CONSTRUCT: Final = Direct(ops.CONSTRUCT)
-CHOOSE: Final = ComponentWise(ops.SELECT)
+SELECT: Final = ComponentWise(ops.SELECT)
+CHOOSE: Final = Choice()
 
 
 def part(emitter: Emitter, value: Value, index: int) -> Value:
