@@ -220,3 +220,68 @@ def test_what_is_too_large_is_refused(write, grey, size, state):
     text = f"SHADER(F) {{ return 0; }} technique A {{ pass {{ DRAW(F) RenderTarget = Shared; {state} }} }}"
     with pytest.raises(gloam.ShaderError, match=r"error\[limit\]"):
         apply(write("Huge.fx", SHARED.format(size) + text), grey)
+
+
+TRIANGLE = "float4 Corner(uint id) { return float4(id == 2 ? 3 : -1, id == 1 ? -3 : 1, 0, 1); }"
+HELD = "texture Held {{ Width = 4; Height = 1; {0} }}; sampler Reader {{ Texture = Held; {1} }};"
+THEN_SHOWN = "technique T { pass { DRAW(Fill) RenderTarget = Held; } pass { DRAW(Show) } }"
+AS_IN_DIRECT3D = {
+    "each pass links its own shaders": TRIANGLE
+    + """
+        float4 One(uint id : SV_VertexID, out float a : TEXCOORD0) : SV_Position { a = 0.2; return Corner(id); }
+        float4 Two(uint id : SV_VertexID, out float a : TEXCOORD1, out float b : TEXCOORD0) : SV_Position {
+            a = 0.6; b = 0.4; return Corner(id);
+        }
+        float4 Show(float a : TEXCOORD1) : SV_Target { return a; }
+        technique T {
+            pass { VertexShader = One; PixelShader = Show; } pass { VertexShader = Two; PixelShader = Show; }
+        }""",
+    "a position has w": TRIANGLE
+    + """
+        float4 Far(uint id : SV_VertexID) : SV_Position { return Corner(id) * 2; }
+        float4 Show(float4 at : SV_Position) : SV_Target { return at.w * 0.3; }
+        technique T { pass { VertexShader = Far; PixelShader = Show; } }""",
+    "halves do not overflow": HELD.format("Format = R16F;", "")
+    + "SHADER(Fill) { return 7e4; } SHADER(Show) { return tex2Dfetch(Reader, 0).r / 65504 * 0.6; }"
+    + THEN_SHOWN,
+    "a storage has no srgb view": HELD.format("", "SRGBTexture = true;")
+    + "storage Unused { Texture = Held; }; SHADER(Fill) { return 0.6; } SHADER(Show) { return tex2D(Reader, uv); }"
+    + THEN_SHOWN,
+    "integers are fetched": HELD.format("Format = R32U;", "").replace("sampler", "sampler2D<uint>")
+    + """uint Fill(float4 at : SV_Position) : SV_Target { return at.x + 1; }
+        SHADER(Show) { return (tex2D(Reader, 0.3, int2(1, 0)) + tex2Dlod(Reader, float4(2, 0, 0, 0))) * 0.2; }"""
+    + THEN_SHOWN,
+    "discards gather": HELD.format("", "")
+    + """uniform int Frame < source = "framecount"; >;
+        SHADER(Fill) { if (Frame % 4 != int(uv.x * 4)) discard; return 0.6; }
+        SHADER(Show) { return tex2D(Reader, uv); }"""
+    + THEN_SHOWN,
+}
+
+
+@pytest.mark.parametrize("case", AS_IN_DIRECT3D)
+def test_as_in_direct3d(case, write, device):
+    assert (apply(write("Case.fx", AS_IN_DIRECT3D[case]), np.zeros((4, 4, 3), "u1"), device=device) == 153).all()
+
+
+def test_a_preset_leaves_the_rest_of_an_array(write):
+    source = """uniform float2 A[2] = { float2(1, 1), float2(0.4, 0.6) };
+        SHADER(Show) { return float4(A[0], A[1].y, 1); } technique T { pass { DRAW(Show) } }"""
+    write("Array.fx", source)
+    preset = write("Array.ini", "Techniques=T@Array.fx\n[Array.fx]\nA=0.2")
+    assert apply(preset, np.zeros((1, 1, 3), "u1")).tolist() == [[[51, 0, 153]]]
+
+
+def test_a_resized_texture_takes_no_colour_from_what_is_clear(write, tmp_path):
+    Image.fromarray(np.uint8([[[255, 0, 0, 255], [0, 255, 0, 0]]])).save(tmp_path / "half.png")
+    source = """texture Dot < source = "half.png"; > { Width = 1; Height = 1; }; sampler Reader { Texture = Dot; };
+        SHADER(Show) { return tex2D(Reader, uv); } technique T { pass { DRAW(Show) } }"""
+    assert apply(write("Dot.fx", source), np.zeros((1, 1, 3), "u1")).tolist() == [[[255, 0, 0]]]
+
+
+def test_what_never_runs_does_not_end_sharing(write):
+    fill = "SHADER(Fill) { return 0.6; } technique Fill { pass { DRAW(Fill) RenderTarget = Held; } }"
+    write("A.fx", HELD.format("Format = RGBA16F;", "") + fill)
+    show = "SHADER(Show) { return tex2D(Reader, uv); } technique Show { pass { DRAW(Show) } }"
+    write("B.fx", HELD.format("", "") + show + fill)
+    assert (apply(write("Both.ini", "Techniques=Fill@A.fx,Show@B.fx"), np.zeros((1, 1, 3), "u1")) == 153).all()

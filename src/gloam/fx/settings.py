@@ -25,7 +25,10 @@ def short_name(uniform: Uniform) -> str:
 
 
 def preset_values(effect: Effect, section: Mapping[str, list[Item]]) -> Values:
-    """As in ReShade, a key that the effect lacks is ignored, and a component that the preset lacks is zero."""
+    """As in ReShade, a key that the effect lacks is ignored, and a component that the preset lacks is zero.
+
+    ReShade saves only the first element of an array, so the others keep their defaults.
+    """
     values: Values = {}
     for uniform in effect.uniforms:
         items, count = section.get(short_name(uniform)), len(uniform.default)
@@ -37,7 +40,9 @@ def preset_values(effect: Effect, section: Mapping[str, list[Item]]) -> Values:
         numbers = [_number(uniform, item.text, item.place) for item in items]
         if any(numbers[count:]):
             warn(f"{items[0].place.path}:{items[0].place.line}: `{uniform.name}` takes only the first {count} of these")
-        values[uniform.name] = [*numbers, *[0] * count][:count]
+        width = count // int(uniform.type.partition("[")[2][:-1] or 1)
+        numbers += [0] * (-len(numbers) % width if numbers else width)
+        values[uniform.name] = [*numbers, *uniform.default[len(numbers) :]][:count]
     return values
 
 

@@ -15,7 +15,7 @@ from gloam.front.fx.effect import Pass, Target, constant_names
 from gloam.front.program import Request
 from gloam.fx.recipe import Canvas, Choice, Loaded, Selection, load_effect
 from gloam.fx.surfaces import Surface, Surfaces
-from gloam.fx.usage import globals_needed
+from gloam.fx.usage import globals_needed, may_discard
 from gloam.ir.flow import FlowBuilder
 from gloam.ir.module import FRAGMENT, EntryPoint, Function, Global, Module
 from gloam.source.files import NOWHERE
@@ -73,7 +73,7 @@ class Plan:
         needs_transfer = self.canvas.is_deep and self.canvas.color_space == "srgb"
         self._transfer = [load_effect(TRANSFER, self.canvas, [], {})] if needs_transfer else []
         self._modules: dict[tuple[Loaded, tuple[str, ...]], Module] = {}
-        self.surfaces = Surfaces(effects + self._transfer, self.canvas, effects[0].path)
+        self.surfaces = Surfaces(effects + self._transfer, self.selection.chosen, self.canvas, effects[0].path)
         for choice in self.selection.chosen:
             steps = self.steps[choice] = list(self._technique(choice))
             for step in [each for each in steps if each.state and each.state.stencil][:1]:
@@ -119,7 +119,10 @@ class Plan:
             return Step(owner, description, label, module, uses, reads, writes, is_timed)
         targets = _targets(description)
         writes = [self.surfaces.of(owner, each.texture) if each.texture else self.surfaces.back for each in targets]
-        reads += [one for one, target in zip(writes, targets, strict=True) if target.blend and not description.clear]
+        # What is discarded keeps an earlier frame's value, which can differ only if the shader changes with time.
+        keeps = is_timed and may_discard([entry.function for entry in module.entry_points])
+        if not description.clear:
+            reads += [one for one, target in zip(writes, targets, strict=True) if target.blend or keeps]
         colours = tuple(_colour_target(description, *pair) for pair in zip(targets, writes, strict=True))
         has_stencil = description.stencil and writes[0].layout.size == self.surfaces.stencil.layout.size
         stencil = _like(protocol.Stencil, description.stencil) if has_stencil else None
@@ -150,7 +153,7 @@ class Plan:
                 sampler = samplers[variable.name]
                 surface = self.surfaces.of(owner, sampler.texture)
                 is_decoded = bool(self._transfer) and surface is self.surfaces.back
-                srgb = sampler.srgb and (surface.layout.format.has_srgb_view or is_decoded)
+                srgb = sampler.srgb and (surface.has_srgb_view or is_decoded)
                 yield variable, Use(surface, _like(protocol.Sampler, sampler), srgb=srgb)
             elif variable.group == declared.STORAGE_GROUP:
                 storage = storages[variable.name]
@@ -190,7 +193,7 @@ def _colour_target(description: Pass, target: Any, surface: Surface) -> ColorTar
     colour = Blend(target.color_operation, target.color_source, target.color_destination)
     alpha = Blend(target.alpha_operation, target.alpha_source, target.alpha_destination)
     blend = (colour, alpha) if target.blend and not format.is_integer else None
-    return ColorTarget(format, description.srgb_write and format.has_srgb_view, blend, target.write_mask)
+    return ColorTarget(format, description.srgb_write and surface.has_srgb_view, blend, target.write_mask)
 
 
 def _add_idle_pixel_shader(module: Module) -> None:

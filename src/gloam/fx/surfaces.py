@@ -7,7 +7,7 @@ from typing import Literal
 from gloam.devices.formats import FORMATS
 from gloam.devices.protocol import TextureLayout
 from gloam.front.fx.effect import Texture
-from gloam.fx.recipe import Canvas, Loaded
+from gloam.fx.recipe import Canvas, Choice, Loaded
 
 DIMENSIONS: dict[int, Literal["1d", "2d", "3d"]] = {1: "1d", 2: "2d", 3: "3d"}
 
@@ -20,6 +20,12 @@ class Surface:
     layout: TextureLayout
     declared_in: Path
     source: str = ""
+    has_storage: bool = False
+
+    @property
+    def has_srgb_view(self) -> bool:
+        """ReShade makes none of a texture that a storage names."""
+        return self.layout.format.has_srgb_view and not self.has_storage
 
 
 class Surfaces:
@@ -28,7 +34,7 @@ class Surfaces:
     A `pooled` texture is also shared with one of the same shape in an earlier effect.
     """
 
-    def __init__(self, effects: list[Loaded], canvas: Canvas, path: Path) -> None:
+    def __init__(self, effects: list[Loaded], chosen: list[Choice], canvas: Canvas, path: Path) -> None:
         def own(name: str, format: str) -> Surface:
             return Surface(name, TextureLayout(FORMATS[format], (*canvas.size, 1)), path)
 
@@ -38,10 +44,13 @@ class Surfaces:
         self._meanings: dict[tuple[Loaded, str], Surface] = {}
         self._by_name: dict[str, list[Surface]] = {}
         self._pool: dict[Surface, set[Loaded]] = {}
-        filled = {owner: _filled_textures(owner) for owner in effects}
+        filled = {owner: _filled_textures(owner, chosen) for owner in effects}
         declared = [(owner, each, each.name in filled[owner]) for owner in effects for each in owner.effect.textures]
         for owner, texture, is_filled in sorted(declared, key=lambda row: not row[2]):
             self._meanings[owner, texture.name] = self._resolve(owner, texture, is_filled)
+        for owner in effects:
+            for storage in owner.effect.storages:
+                self.of(owner, storage.texture).has_storage = True
 
     def of(self, owner: Loaded, texture: Texture) -> Surface:
         return self._meanings[owner, texture.name]
@@ -78,12 +87,13 @@ def _source(texture: Texture) -> str:
     return source if isinstance(source, str) else ""
 
 
-def _filled_textures(owner: Loaded) -> set[str]:
-    """The names of those that an effect loads or can write."""
-    effect = owner.effect
-    targets = [target.texture for each in effect.techniques for one in each.passes for target in one.targets]
-    loaded = [texture for texture in effect.textures if _source(texture)]
-    return {texture.name for texture in [*targets, *loaded, *(each.texture for each in effect.storages)] if texture}
+def _filled_textures(owner: Loaded, chosen: list[Choice]) -> set[str]:
+    """The names of those that an effect loads, or that its chosen techniques can write."""
+    passes = [each for choice in chosen if choice.owner is owner for each in choice.technique.passes]
+    targets = [target.texture for each in passes for target in each.targets]
+    stored = [storage.texture for each in passes if each.compute for storage in each.compute.storages.values()]
+    loaded = [texture for texture in owner.effect.textures if _source(texture)]
+    return {texture.name for texture in [*targets, *stored, *loaded] if texture}
 
 
 def _is_alike(one: Surface, other: Surface) -> bool:

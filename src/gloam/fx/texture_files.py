@@ -14,6 +14,8 @@ from gloam.fx.pictures import read_picture
 from gloam.shader.files import read_input
 from gloam.source.diagnostic import refusal
 
+FAINTEST = 0.5 / 255
+
 
 def read_texture(path: Path, layout: TextureLayout) -> Array:
     """What a shader is to read, with the axes (channel, depth, row, column)."""
@@ -31,6 +33,14 @@ def read_texture(path: Path, layout: TextureLayout) -> Array:
     if depth > 1 or planes.shape[1] > 1:
         found, wanted = (" by ".join(map(str, size)) for size in (planes.shape[:0:-1], layout.size))
         raise refusal(path, "picture", f"this is {found}, and cannot be resized to fill a texture of {wanted}")
+    resized = _resized(planes, width, height)
+    if len(planes) == 4 and not format.is_integer and planes[3].min() < 1:  # Colour counts as far as it is opaque.
+        weighted, alpha = _resized(planes[:3] * planes[3], width, height), resized[3]
+        np.divide(weighted, alpha, out=resized[:3], where=alpha > FAINTEST)
+    return resized
+
+
+def _resized(planes: Array, width: int, height: int) -> Array:
     images = (Image.fromarray(np.ascontiguousarray(plane, np.float32)) for (plane,) in planes)
     return np.array([[image.resize((width, height), Image.Resampling.BICUBIC)] for image in images])
 

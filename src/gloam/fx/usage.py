@@ -1,4 +1,4 @@
-"""Which variables an entry point still uses, once the branches that its settings decide are taken."""
+"""What an entry point still uses and does, once the branches that its settings decide are taken."""
 
 from gloam.core import ops
 from gloam.core.constants import Constant
@@ -24,6 +24,13 @@ def globals_needed(roots: list[Function]) -> set[Global]:
                 used.update(each.operands, needs[each.callee] if isinstance(each, Call) else ())
         needs[function] = {value for value in used if isinstance(value, Global)}
     return {variable for root in roots for variable in needs[root]}
+
+
+def may_discard(roots: list[Function]) -> bool:
+    reachable: list[Instruction] = []
+    for function in functions_reached(roots):
+        _gather(function.body, reachable)
+    return any(each.op is ops.DISCARD for each in reachable)
 
 
 def _gather(block: Block, found: list[Instruction]) -> bool:

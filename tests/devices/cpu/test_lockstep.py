@@ -157,9 +157,10 @@ def test_large_waves_give_what_small_ones_do(expression):
 
 def test_texels_are_rounded_to_halves():
     values = np.random.default_rng(0).integers(0, 1 << 32, 100_000, np.uint32).view(np.float32)
-    values = np.r_[values, np.float32([65504, 65519, 65520, 2049, 2051, 2**-25, np.inf])]
+    values = np.r_[values, np.float32([65504, 65519, 65520, 2049, 2051, 2**-25, 3.4028235e38, np.inf])]
     with np.errstate(all="ignore"):
-        np.testing.assert_array_equal(rounded(FORMATS["r16float"], 0, values), values.astype(np.float16))
+        expected = np.where(np.isinf(values), values, values.clip(-65504, 65504)).astype(np.float16)
+        np.testing.assert_array_equal(rounded(FORMATS["r16float"], 0, values), expected)
 
 
 def test_large_variables_make_waves_small(monkeypatch):

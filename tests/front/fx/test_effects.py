@@ -34,7 +34,7 @@ def test_precise_marks_the_modules_that_reach_it():
         float3 Exact(float3 v) { precise float3 r = mul(M, v) * S; for (float x = 0; x < S; x++) r -= x; return r; }
         float4 Main(float4 at : SV_Position) : SV_Target { return dot(Exact(at.xyz), at.yzx) + at; }"""
     shader = gloam.parse(COVER + source + draw(), "fx")
-    assert assembly(shader, "Main").count("NoContraction") == 6
+    assert assembly(shader, "Main").count("NoContraction") == 7
     assert "NoContraction" not in assembly(shader, "PostProcessVS")
     assert "precise vec3" in shader.to_glsl("Main") and "precise float3" in shader.to_hlsl("Main")
     assert "contract(off)" in shader.to_msl("Main") and "pragma" not in shader.to_msl("PostProcessVS")

@@ -50,7 +50,9 @@ def _to_half_precision(value: Lanes) -> Lanes:
     """Several times faster than numpy's conversion there and back."""
     power = (value.view(np.uint32) & 0x7F800000).view(np.float32).clip(2.0**-14, 2.0**15)
     bias = power * (3 << 12)  # Its last bit is worth a half's.
-    return (value + bias - bias) * 2.0**112 * 2.0**-112  # What a half cannot hold overflows.
+    return choose(
+        np.isinf(value), value, (value + bias - bias).clip(-65504, 65504)
+    )  # As in Direct3D, no number overflows.
 
 
 def with_defaults(channels: list[Lanes]) -> Tree:

@@ -7,7 +7,7 @@ from gloam.core.types import Type, Value
 from gloam.front.fx import tree
 from gloam.front.fx.linking import Slot, Stage
 from gloam.front.fx.lower import Lowering, ModuleLowering
-from gloam.front.fx.rules import ASSEMBLE, convert, pieces_of
+from gloam.front.fx.rules import ASSEMBLE, convert, pieces_of, swizzle
 from gloam.ir import module as ir
 
 
@@ -58,7 +58,12 @@ class EntryLowering(Lowering):
             varying.parameter = len(self.entry.inputs)
             self.entry.inputs.append(varying)
             self.received[key] = self.builder.add_parameter(channel.type, varying.name)
-        return self._resized(self.received[key], slot.type)
+        value = self.received[key]
+        if channel.builtin == "position" and slot.type.count == 4:  # Direct3D gives w, where the IR has 1 / w.
+            z, w = [self.builder.term(self.builder.extract(value, lane)) for lane in (2, 3)]
+            parts = [swizzle(self.builder, value, [0, 1]), z.value, (w.meet(1) / w).value]
+            value = self.builder.emit(ops.CONSTRUCT, value.type, parts)
+        return self._resized(value, slot.type)
 
     def returned(self, values: list[Value]) -> Value | None:
         pieces = pieces_of(self.builder, values)

@@ -88,6 +88,7 @@ class Stage:
         self.globals: list[Variable] = []
         self.bindings: dict[Variable, int] = {}
         self.draws_points = False
+        self.wiring: list[str] | None = None  # Of a pixel shader: the key of the output that each input takes.
 
 
 class Linker:
@@ -97,12 +98,13 @@ class Linker:
         self.known: dict[tuple[Function, str, str], Stage] = {}
         self.groups: dict[Stage, list[Stage]] = {}  # All that each shares a pass with, at any remove.
 
-    def stage(self, function: Function, stage: str, threads: list[int]) -> Stage:
-        key = (function, stage, "_".join([str(size) for size in threads]))
+    def stage(self, function: Function, stage: str, threads: list[int], variant: str = "") -> Stage:
+        sizes = "_".join([str(size) for size in threads])
+        key = (function, stage, sizes + variant)
         if key not in self.known:
             name = function.name
             while name in self.stages:
-                name += "_" + (key[2] or STAGE_NAMES[stage])
+                name += "_" + (sizes or (str(len(self.stages)) if variant else STAGE_NAMES[stage]))
             made = self.known[key] = self.stages[name] = Stage(name, stage, function, threads)
             self.groups[made] = [made]
             self._find_slots(made)
@@ -187,20 +189,39 @@ class Linker:
             message = f"the vertex shader `{stage.function.name}` has no output that is `SV_Position`"
             self.origins.error(stage.function.span, "semantic", message)
 
-    def connect(self, vertex: Stage, pixel: Stage) -> None:
+    def connect(self, vertex: Stage, pixel: Stage) -> Stage:
+        """Gives the pixel shader's entry point, which is a further one if an earlier pass wired it in another way."""
+        channels = self._sources(vertex, pixel)
+        wiring = ["" if each is None else each.key for each in channels]
+        if pixel.wiring is not None and pixel.wiring != wiring:
+            pixel = self.stage(pixel.function, FRAGMENT, [], ",".join(wiring) + ".")
+        if pixel.wiring is None:
+            pixel.wiring = wiring
+            for slot, channel in zip(pixel.inputs, channels):
+                slot.channel = channel or slot.channel
+        self._join(vertex, pixel)
+        return pixel
+
+    def _sources(self, vertex: Stage, pixel: Stage) -> list[Channel | None]:
         """An input takes the output that has its semantic, or else the one in its place, as Direct3D would give it."""
         sent = [slot for slot in vertex.outputs if slot.channel is not None and not slot.channel.builtin]
         named = {slot.label: slot.channel for slot in sent}
+        found: list[Channel | None] = []
         for place, slot in enumerate(pixel.inputs):
-            if slot.label in named and (slot.channel is None or slot.semantic == "POSITION"):
-                slot.channel = named[slot.label]
-            elif slot.channel is None:
+            channel = named.get(slot.label)
+            if slot.index == 0 and slot.semantic in INPUTS[FRAGMENT]:
+                channel = channel if slot.semantic == "POSITION" else None
+            elif channel is None:
                 beside = vertex.outputs[place] if place < len(vertex.outputs) else None
                 label = "it reads zero"
                 if beside is not None and beside in sent:
-                    slot.channel, label = beside.channel, f"it reads `{beside.label}`, which is in the same place"
+                    channel, label = beside.channel, f"it reads `{beside.label}`, which is in the same place"
                 message = f"the vertex shader `{vertex.function.name}` has no output that is `{slot.label}`"
                 self.origins.warn(slot.field.span, "semantic", message, label)
+            found.append(channel)
+        return found
+
+    def _join(self, vertex: Stage, pixel: Stage) -> None:
         larger, smaller = self.groups[vertex], self.groups[pixel]
         if larger is not smaller:
             if len(larger) < len(smaller):

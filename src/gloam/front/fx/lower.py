@@ -235,6 +235,7 @@ class Lowering:
         return [self.value(operand) for operand in expression.operands][-1]
 
     def _values(self, operands: list[Expression]) -> list[Value]:
+        """One list serves both rounds, to save an allocation for each operation."""
         values: list[Value] = [UNREAD if _is_read_late(each) else self.value(each) for each in operands]
         for index in range(len(values)):
             if values[index] is UNREAD:

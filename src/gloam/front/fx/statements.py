@@ -380,9 +380,9 @@ def _implied_length(initial: Expression, element: DataType) -> int:
     """Of an array that is declared without one, or 0 if the initialiser does not say."""
     if not isinstance(initial, Braces):
         return initial.type.ir.count if initial.type.ir.has_array and not isinstance(initial.type, StructType) else 0
-    total = sum([item.type.components for item in flattened(initial.items)])
+    # Numbers alone fill vectors one after another, as in HLSL, and are not each spread to one.
     is_flat = all(0 < item.type.components < element.components for item in initial.items)
-    if not is_flat or not total or total % element.components:
-        if all(isinstance(item, Braces) or converts(item.type, element) for item in initial.items):
-            return len(initial.items)
+    if not is_flat and all(isinstance(item, Braces) or converts(item.type, element) for item in initial.items):
+        return len(initial.items)
+    total = sum([item.type.components for item in flattened(initial.items)])
     return -(-total // element.components) if element.components else 0

@@ -165,6 +165,8 @@ class EffectParser(DeclarationParser):
 
     def _pass(self, name: str, records: dict[str, States], span: int) -> Pass:
         shaders: dict[str, Stage] = records.get("shader", {})
+        if VERTEX in shaders and FRAGMENT in shaders and COMPUTE not in shaders:
+            shaders[FRAGMENT] = self.linker.connect(shaders[VERTEX], shaders[FRAGMENT])
         vertex, pixel, compute = [self._entry(shaders.get(stage)) for stage in (VERTEX, FRAGMENT, COMPUTE)]
         own = records.get("pass", {})
         if compute is not None:
@@ -182,8 +184,6 @@ class EffectParser(DeclarationParser):
             self.origins.error(span, "state", "a pass needs a `VertexShader` or a `ComputeShader`")
             return made
         shaders[VERTEX].draws_points |= made.topology == "point-list"
-        if pixel is not None:
-            self.linker.connect(shaders[VERTEX], shaders[FRAGMENT])
         self._check_targets(made, list(shaders.values()), span)
         return made
 

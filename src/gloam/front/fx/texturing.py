@@ -75,6 +75,8 @@ class Sample(Rule):
     def apply(self, emitter: Emitter, type: Type, operands: list[Value]) -> Value:
         texture = _texture(operands[0])
         coords = convert(emitter, operands[1], vector(F32, texture.dimensions))
+        if texture.texel.is_integer:
+            return self._fetched(emitter, type, operands, Term(emitter, coords))
         taken = [operands[0], _sampler(operands[0]), coords]
         roles = WITH_SAMPLER | WITH_COORDS
         level: Value | None = None
@@ -88,6 +90,13 @@ class Sample(Rule):
         if len(operands) % 2:
             roles |= _offset(emitter, taken, operands[-1], None if level is None or is_filled_with(level, 0) else level)
         return convert(emitter, emitter.emit(ops.TEXTURE_SAMPLE, texture.texel, taken, roles), type)
+
+    def _fetched(self, emitter: Emitter, type: Type, operands: list[Value], coords: Term) -> Value:
+        """Direct3D cannot sample integers, so ReShade fetches them."""
+        level = convert(emitter, part(emitter, operands[1], 3), I32) if self.level == IN_COORDS else filled(I32, 0)
+        at = (coords * Term(emitter, _size(emitter, operands[0], level)).convert(F32)).convert(I32)
+        at = at + Term(emitter, operands[-1]) if len(operands) % 2 else at
+        return FETCH.apply(emitter, type, [operands[0], at.value, level])
 
 
 class Gather(Rule):
