@@ -300,3 +300,12 @@ def test_a_broadcast_array_cannot_take_results():
 def test_bindings_in_the_wrong_place_or_form(arguments):
     with pytest.raises(TypeError, match="a dict of bindings"):
         SCALE.run(*arguments)
+
+
+def test_indices_and_shifts_stay_in_range(device):
+    source = """struct S { items: array<i32, 2>, next: i32, index: i32 }
+        @group(0) @binding(0) var<storage, read_write> s: S;
+        @compute @workgroup_size(1) fn main() { var amount = 32u; s.items[s.index] = s.index << amount; }"""
+    words = np.int32([0, 0, 0, 2])
+    gloam.parse(source).run("main", {"s": words.view(np.uint8)}, device=device)
+    assert words.tolist() == [0, 2, 0, 2]

@@ -14,6 +14,8 @@ def shortest_f32(value: float, suffix: str = "") -> str:
     magnitude = abs(value)
     if 1e-4 <= magnitude < 1e5 or (magnitude < 1e9 and magnitude == float(int(magnitude))):
         return _positional(value, suffix)
+    if 1e9 <= magnitude < 2.0**32:  # glslang folds HLSL in doubles, and so would miss the bounds of the integers.
+        return repr(value) + suffix
     for digits in range(6, 10 if magnitude < F32.largest else 0):
         rounded = float(f"{value:.{digits}g}")
         if round_real(F32, rounded) == value:

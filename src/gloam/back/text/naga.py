@@ -19,13 +19,17 @@ ELECT: Final = Form("return subgroupExclusiveAdd(1u) == 0u;")
 
 
 def write_for_naga(module: Module, is_llvmpipe: bool = False) -> Written:
-    """wgpu-native leaves workgroup memory as it finds it, so this zeroes it."""
+    """wgpu-native leaves workgroup memory as it finds it, and lets an index reach other members of a buffer."""
     target = wgsl_target(zeroes_memory=False)
-    target.is_llvmpipe = is_llvmpipe
-    return NagaPrinter(legalise(module, target), {}).write()
+    target.checks_bounds, target.is_llvmpipe = True, is_llvmpipe
+    return NagaPrinter(legalise(module, target)).write()
 
 
 class NagaPrinter(WgslPrinter):
+    def __init__(self, module: Module) -> None:
+        super().__init__(module, {})
+        self.hiding = "var"  # naga sees through a `let`.
+
     def enable(self, extension: str) -> None:
         if extension != "subgroups":  # naga has them, but refuses the directive.
             super().enable(extension)

@@ -146,7 +146,7 @@ class _Stretch:
 
 
 def generate_mipmaps(image: Image) -> None:
-    planes, is_linear = image.changing(), np.bool_(not image.format.is_integer)
+    planes, is_linear = image.changing(), np.bool_(image.format.aspect == "color" and not image.format.is_integer)
 
     def taps(axis: int, level: int, index: Lanes) -> Taps:
         above, size = image.sizes[level - 1 : level + 1, axis]

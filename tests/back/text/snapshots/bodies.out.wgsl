@@ -34,12 +34,13 @@ fn damp(force: ptr<function, vec3f>) -> i32 {
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
+    let gravity_1 = gravity;
     let count = arrayLength(&bodies);
     if id.x >= count {
         return;
     }
     var body = bodies[id.x];
-    var force = vec3f(0.0, -gravity, 0.0);
+    var force = vec3f(0.0, -gravity_1, 0.0);
     for (var i = 0u; i < count; i++) {
         if i == id.x {
             continue;

@@ -32,7 +32,7 @@ void main() {
         discarded = true;
     }
     float lit = texture(sampler2DShadow(depths, nearer), vec3(in_uv, gl_FragCoord.z));
-    out_result = colour * lit + texelFetch(depths, ivec2(min(uvec2(clamp(gl_FragCoord.xy, vec2(0.0), vec2(4294967000.0))), uvec2(textureSize(depths, 0)) - 1u)), 0).x * gl_FragCoord.w;
+    out_result = colour * lit + texelFetch(depths, ivec2(min(uvec2(clamp(gl_FragCoord.xy, vec2(0.0), vec2(4294967040.0))), uvec2(textureSize(depths, 0)) - 1u)), 0).x * gl_FragCoord.w;
     if (discarded) {
         discard;
     }

@@ -52,6 +52,6 @@ shade_output shade(shade_input input) {
         discard;
     }
     float lit_ = depths.SampleCmp(nearer, input.uv, input.position.z);
-    output.result = colour * lit_ + depths.Load(int3(int2(min(uint2(clamp(input.position.xy, (float2)0.0f, (float2)4294967000.0f)), texture_extent(depths, 0u).xy - 1u)), 0)) * input.position.w;
+    output.result = colour * lit_ + depths.Load(int3(int2(min(uint2(clamp(input.position.xy, (float2)0.0f, (float2)4294967040.0f)), texture_extent(depths, 0u).xy - 1u)), 0)) * input.position.w;
     return output;
 }

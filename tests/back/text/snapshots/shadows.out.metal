@@ -47,6 +47,6 @@ fragment shade_output shade(
         discard_fragment();
     }
     float lit = depths.sample_compare(nearer, input.uv, position.z);
-    output.result = colour * lit + depths.read(min(uint2(clamp(position.xy, float2(0.0f), float2(4294967000.0f))), uint2(depths.get_width(0u), depths.get_height(0u)) - 1u), 0u) * position.w;
+    output.result = colour * lit + depths.read(min(uint2(clamp(position.xy, float2(0.0f), float2(4294967040.0f))), uint2(depths.get_width(0u), depths.get_height(0u)) - 1u), 0u) * position.w;
     return output;
 }

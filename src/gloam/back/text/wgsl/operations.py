@@ -7,9 +7,10 @@ from gloam.back.text.dialect import Form
 from gloam.back.text.printer import Printer
 from gloam.back.text.slots import BindingMap
 from gloam.back.text.structs import Record
-from gloam.back.text.wgsl.strictness import IS_CHECKED, refused_operand
+from gloam.back.text.wgsl.strictness import IS_CHECKED, may_refuse_overrides, refused_operand
 from gloam.back.text.wgsl.tables import BARRIERS, DIALECT, NAMES, ROW_BY_OP, SAMPLE_SUFFIXES, SHORT_SCALARS
 from gloam.core import ops, textures
+from gloam.core.constants import Override
 from gloam.core.layout import round_up
 from gloam.core.textures import DEPTH, TextureOperands, is_handle
 from gloam.core.types import F16, I32, VOID, Array, Atomic, Matrix, Pointer, Struct, Type, Value, Vector
@@ -23,7 +24,8 @@ class WgslOperations(Printer):
         super().__init__(module, DIALECT, None, binding_map)
         self.directives: set[str] = set()
         self.barriers: list[int] = []  # Their spans, in the order of the text.
-        self.hidden: list[str] | None = None  # The lines that open the function, if one is being written.
+        self.hidden: dict[str, str] | None = None  # In a function, the names that it gives to constants first.
+        self.hiding = "let"
 
     def enable(self, extension: str) -> None:
         self.directives.add(f"enable {extension};")
@@ -84,20 +86,28 @@ class WgslOperations(Printer):
             self.refuse("infinity or NaN outside a function")
         return f"bitcast<f32>({self._hide(f'{bits:#x}u')})"
 
-    def _hide(self, constant: str) -> str:
-        """A `let`, whose value WGSL may not find fault with."""
+    def _hide(self, constant: str, hint: str = "unchecked") -> str:
+        """A name for it that is no constant, so that WGSL may not find fault with its value."""
         assert self.hidden is not None
-        name = self.names.claim("unchecked")
-        self.hidden.append(f"{INDENT}let {name} = {constant};")
-        return name
+        if constant not in self.hidden:
+            self.hidden[constant] = self.names.claim(hint)
+        return self.hidden[constant]
+
+    def _hidden_value(self, value: Value, hint: str) -> Value:
+        copy = Value(value.type, -1, self._hide(self.text(value), hint))
+        self.outer[copy] = Code(copy.name)
+        return copy
 
     def operation(self, instruction: Instruction) -> Code:
         op, operands = instruction.op, instruction.operands
         if (operands and operands[-1].id < 0) or IS_CHECKED[op.index]:
             position = refused_operand(instruction) if self.hidden is not None else -1
             if position >= 0:
-                operands[position] = Value(operands[position].type, -1, self._hide(self.text(operands[position])))
-                self.outer[operands[position]] = Code(operands[position].name)
+                operands[position] = self._hidden_value(operands[position], "unchecked")
+        if self.module.overrides and self.hidden is not None and may_refuse_overrides(instruction):
+            for position, operand in enumerate(operands):
+                if isinstance(operand, Override):
+                    operands[position] = self._hidden_value(operand, operand.name.lower() or "derived")
         if op is ops.NEGATE and not instruction.type.is_signed and instruction.type.is_integer:
             return Binary(Code("0u"), OPERATORS[ops.SUBTRACT], self.value(operands[0]))
         return super().operation(instruction)

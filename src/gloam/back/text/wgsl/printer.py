@@ -146,10 +146,10 @@ class WgslPrinter(WgslOperations):
 
     def begin_function(self, function: Function, plan: Plan) -> None:
         super().begin_function(function, plan)
-        self.hidden = []
+        self.hidden = {}
 
     def finished_body(self) -> list[str]:
-        return (self.hidden or []) + self.lines
+        return [f"{INDENT}{self.hiding} {name} = {text};" for text, name in (self.hidden or {}).items()] + self.lines
 
     def signature(self, name: str, parameters: list[str], result: Type) -> str:
         return wrapped(f"fn {name}(", parameters, ")" if result is VOID else f") -> {self.type_name(result)}")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Final
 
 from gloam.core import ops
-from gloam.core.constants import Constant, Override
+from gloam.core.constants import Constant
 from gloam.core.ops import Op
 from gloam.ir.module import Instruction
 
@@ -35,7 +35,7 @@ IS_CHECKED: Final = [op in RULES for op in ops.ALL]
 
 
 def refused_operand(instruction: Instruction) -> int:
-    """The position of a constant or an override that must be hidden from the compiler, or -1."""
+    """The position of a constant that must be hidden from the compiler, or -1."""
     op, operands = instruction.op, instruction.operands
     if op.effect == ops.PURE and op is not ops.CONSTRUCT and all(isinstance(each, Constant) for each in operands):
         return 0  # It could not be folded.
@@ -47,4 +47,12 @@ def refused_operand(instruction: Instruction) -> int:
         for mine, theirs in zip(checked.components(), other.components()):
             if rule.refuses(mine.number, theirs.number):
                 return rule.position
-    return rule.position if isinstance(checked, Override) and checked is other else -1
+    return -1
+
+
+def may_refuse_overrides(instruction: Instruction) -> bool:
+    """Whether WGSL would compute or check it as the pipeline is made, even in a branch that never runs."""
+    op = instruction.op
+    if IS_CHECKED[op.index] or op is ops.ACCESS or op is ops.INDEX:
+        return True
+    return op.effect == ops.PURE and all(each.id < 0 for each in instruction.operands)
