@@ -216,13 +216,14 @@ def test_a_translation_leaves_nothing_for_the_garbage_collector(target):
     [
         "let k = Zero; if k != 0 { out = i32(1 / k); }",
         "let k = Zero; if k > 0 { out = i32(log2(k) + smoothstep(0, k, f32(out))); }",
+        "var i = 3; if i < Half { out = shared_items[i]; }",
         "var items = array(1, 2, 3); let i = Four; if i < 3 { out = items[i]; }",
         "let half = Half; let n = u32(half) - 2; out = (out << n) | (out >> (32 - n));",
     ],
 )
 def test_wgsl_does_not_check_an_override_that_the_source_had_copied(body):
     source = f"""override Zero = 0f; override Four = 4; override Half = 8 / Four;
-        @group(0) @binding(0) var<storage, read_write> out: i32;
+        @group(0) @binding(0) var<storage, read_write> out: i32; var<workgroup> shared_items: array<i32, Half>;
         @compute @workgroup_size(1) fn main() {{ {body} }}"""
     buffers = {(0, 0): np.int32([7]).view(np.uint8)}
     targets.run("wgsl", [(gloam.parse(source), "main", buffers, (1, 1, 1), {})])

@@ -100,7 +100,7 @@ class WgslOperations(Printer):
 
     def operation(self, instruction: Instruction) -> Code:
         op, operands = instruction.op, instruction.operands
-        if (operands and operands[-1].id < 0) or IS_CHECKED[op.index]:
+        if (operands and operands[-1].id < 0) or IS_CHECKED[op.index] or op is ops.ACCESS:
             position = refused_operand(instruction) if self.hidden is not None else -1
             if position >= 0:
                 operands[position] = self._hidden_value(operands[position], "unchecked")

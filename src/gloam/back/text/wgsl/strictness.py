@@ -6,6 +6,7 @@ from typing import Final
 from gloam.core import ops
 from gloam.core.constants import Constant
 from gloam.core.ops import Op
+from gloam.core.types import Array
 from gloam.ir.module import Instruction
 
 
@@ -39,6 +40,9 @@ def refused_operand(instruction: Instruction) -> int:
     op, operands = instruction.op, instruction.operands
     if op.effect == ops.PURE and op is not ops.CONSTRUCT and all(isinstance(each, Constant) for each in operands):
         return 0  # It could not be folded.
+    if op is ops.ACCESS and isinstance(operands[1], Constant) and operands[1].integer:
+        array = operands[0].type.element  # Its length may turn out to be less than the index.
+        return 1 if isinstance(array, Array) and array.length is not None else -1
     rule = RULES[op] if IS_CHECKED[op.index] else None
     if rule is None or (rule is _DIVISOR and instruction.type.is_float):
         return -1
