@@ -111,7 +111,8 @@ class Plan:
     def _step(self, owner: Loaded, description: Pass, label: str) -> Step:
         module = self._module(owner, description)
         uses = dict(self._uses(owner, module))
-        needed = globals_needed([entry.function for entry in module.entry_points])
+        roots = [entry.function for entry in module.entry_points]
+        needed = globals_needed(roots)
         reads = [use.surface for variable, use in uses.items() if variable in needed and variable.access & READ]
         is_timed = any(variable.space is UNIFORM for variable in needed)
         if description.compute:
@@ -119,9 +120,9 @@ class Plan:
             return Step(owner, description, label, module, uses, reads, writes, is_timed)
         targets = _targets(description)
         writes = [self.surfaces.of(owner, each.texture) if each.texture else self.surfaces.back for each in targets]
-        # What is discarded keeps an earlier frame's value, which can differ only if the shader changes with time.
-        keeps = is_timed and may_discard([entry.function for entry in module.entry_points])
         if not description.clear:
+            # What is discarded keeps an earlier frame's value, which can differ only if the shader changes with time.
+            keeps = is_timed and may_discard(roots)
             reads += [one for one, target in zip(writes, targets, strict=True) if target.blend or keeps]
         colours = tuple(_colour_target(description, *pair) for pair in zip(targets, writes, strict=True))
         has_stencil = description.stencil and writes[0].layout.size == self.surfaces.stencil.layout.size

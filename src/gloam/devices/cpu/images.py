@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gloam.core.types import F16
 from gloam.devices.cpu.lanes import Array, Lanes, Tree, choose, clamped, greatest, least
 from gloam.devices.formats import Format
 from gloam.devices.protocol import Device, Texels, Texture, TextureLayout
@@ -26,7 +27,7 @@ def _encoded(format: Format, channel: int, value: Lanes) -> Lanes:
     if format.encoding == "uint":
         return least(value.astype(np.uint32, copy=False), highest)
     if format.encoding == "ufloat":  # A half without its sign and its last bits.
-        return np.clip(value, 0, 65504).astype(np.float16).view(np.uint16) >> 15 - format.bits[channel]
+        return np.clip(value, 0, F16.largest).astype(np.float16).view(np.uint16) >> 15 - format.bits[channel]
     return value.astype(format.dtype, copy=False)
 
 
@@ -50,9 +51,8 @@ def _to_half_precision(value: Lanes) -> Lanes:
     """Several times faster than numpy's conversion there and back."""
     power = (value.view(np.uint32) & 0x7F800000).view(np.float32).clip(2.0**-14, 2.0**15)
     bias = power * (3 << 12)  # Its last bit is worth a half's.
-    return choose(
-        np.isinf(value), value, (value + bias - bias).clip(-65504, 65504)
-    )  # As in Direct3D, no number overflows.
+    nearest = (value + bias - bias).clip(-F16.largest, F16.largest)  # As in Direct3D, no number overflows.
+    return choose(np.isinf(value), value, nearest)
 
 
 def with_defaults(channels: list[Lanes]) -> Tree:

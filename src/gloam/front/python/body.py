@@ -46,14 +46,14 @@ class Loop:
     """`has_broken` is the flag of a loop that has an `else`."""
 
     def __init__(
-        self, node: ast.stmt, block: Block, depth: int, carried: list[Place], has_broken: Place | None
+        self, node: ast.stmt, block: Block, depth: int, carried: list[Place], has_broken: Place | None, start: int
     ) -> None:
         self.node = node
         self.block = block
         self.depth = depth
         self.carried = carried
         self.has_broken = has_broken
-        self.start = 0  # The step at which it began.
+        self.start = start  # The step at which it began.
         self.born: list[Variable] = []
         self.run: object = None  # What a `for` goes over.
         self.element = ""  # The name of its variable, if that holds copies of the structs of a list.

@@ -38,7 +38,6 @@ UNSUPPORTED: Final[dict[type, tuple[str, str]]] = {
     ast.SetComp: ("make a set", _FIXED),
     ast.Yield: ("yield", "write the results to an array"),
     ast.YieldFrom: ("yield", "write the results to an array"),
-    ast.Starred: ("unpack with `*` here", "name each item"),
 }
 
 

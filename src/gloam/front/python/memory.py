@@ -185,7 +185,8 @@ def pointer_to(body: Body, reference: Reference, is_written: bool) -> Value:
         note_change(body, reference, False)
     if isinstance(owner, Variable):
         owner.unread_change = 0
-        owner.last_use = body.unit.hints.steps if is_written else owner.last_use
+        if is_written:
+            owner.last_use = body.unit.hints.steps
         if isinstance(reference.place.root, Local):
             body.move_to_memory(owner.name)
             return body.builder.variable(body.builder.read(reference.place))

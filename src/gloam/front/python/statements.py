@@ -373,9 +373,9 @@ class Translator(Body):
         variables = [self.names.get(name) for name in assigned]
         carried = counters + [each.place for each in variables if isinstance(each, Variable) and not each.has_expired]
         self.at(node)
-        self.builder.begin_loop(carried, form)
-        self.loops.append(Loop(node, self.builder.block, len(self.builder.frames), carried, has_broken))
-        self.loops[-1].start = self.unit.hints.steps
+        builder = self.builder
+        builder.begin_loop(carried, form)
+        self.loops.append(Loop(node, builder.block, len(builder.frames), carried, has_broken, self.unit.hints.steps))
 
     def _return(self, node: ast.Return) -> None:
         builder = self.builder
